@@ -13,7 +13,7 @@ from parallel_sidecar.terminal.demo.puppets import completion
 from tests.support.neovim import Neovim, scroll
 from tests.support.project import CHECKOUT, Project, eventually, program
 from tests.support.review import say, stop
-from tests.support.vscode import BROWSER_FLAGS
+from tests.support.vscode_window import BROWSER_FLAGS
 
 SAMPLE = Path(script.__file__).parent / "sample"
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 19, 12

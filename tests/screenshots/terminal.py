@@ -12,7 +12,7 @@ from tests.screenshots.neovim import CELL_HEIGHT, CELL_WIDTH, MARGIN, SAMPLE, TA
 from tests.support.project import CHECKOUT, Project, eventually, program
 from tests.support.review import say, stop
 from tests.support.terminal import DOWN, ESCAPE, RIGHT, Terminal, ctrl, selected
-from tests.support.vscode import BROWSER_FLAGS
+from tests.support.vscode_window import BROWSER_FLAGS
 
 FRONT, BACK = "#d0d0d0", "#1c1c1c"
 COLOURS = {"red": "#e57373", "green": "#87c787", "brown": "#e0c070", "blue": "#7aa9e6"}

@@ -10,7 +10,8 @@ from parallel_sidecar.terminal.demo import script
 from parallel_sidecar.terminal.demo.puppets import completion
 from tests.support.project import CHECKOUT, Project
 from tests.support.review import say, stop
-from tests.support.vscode import CodeServer, Window, admit, chromium
+from tests.support.vscode_server import CodeServer, admit
+from tests.support.vscode_window import Window, chromium
 
 SAMPLE = Path(script.__file__).parent / "sample"
 SETTINGS = {

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.vscode import CodeServer, Windows, admit, chromium
+from tests.support.vscode_server import CodeServer, admit
+from tests.support.vscode_window import Windows, chromium
 
 
 @pytest.fixture(scope="session")

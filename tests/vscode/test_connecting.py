@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from parallel_sidecar.protocol.link import is_served, locate
 from parallel_sidecar.terminal.demo.puppets import completion
 from tests.support.project import Project, rows, set_row
-from tests.support.vscode import admit, insist, is_saved, is_told_of, relays, until, write_script
+from tests.support.vscode import insist, is_saved, is_told_of, until
+from tests.support.vscode_server import admit, relays, write_script
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 FUTURE_SIDECAR = """#!/bin/sh

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.project import KEY, rows, set_row
-from tests.support.vscode import admit, is_steered
+from tests.support.vscode import is_steered
+from tests.support.vscode_server import admit
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 TRICKS = "$(bug) [press](command:workbench.action.closeFolder)"

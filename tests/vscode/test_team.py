@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from parallel_sidecar.protocol.link import is_served, locate
 from parallel_sidecar.terminal.demo.puppets import Response, completion, event
 from tests.support.project import rows, set_row
-from tests.support.vscode import is_saved, is_steered, is_told_of, relay_held, until
+from tests.support.vscode import is_saved, is_steered, is_told_of, until
+from tests.support.vscode_server import relay_held
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 LINK = "[press](command:workbench.action.closeFolder)"
