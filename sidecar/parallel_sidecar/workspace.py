@@ -81,7 +81,9 @@ class Workspace:
         return self._servers.model(endpoint)
 
     async def _objection(self, agent: Agent) -> str:
-        return await self.drift.objection(agent) or await verification.objection(agent)
+        if agent.member.role == lead.NAME:
+            return await lead.objection(agent)
+        return await self.drift.objection(agent) or await verification.objection(agent, self.drift)
 
     async def restore(self, member: Member, seat: Seat) -> None:
         await self.team.send(member, seat, await self.tree(Path(member.tree)), "Continue.", member.model)

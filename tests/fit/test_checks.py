@@ -3,7 +3,7 @@ import json
 import pytest
 
 from parallel_sidecar.terminal.demo.puppets import Response, completion
-from tests.support.project import Project, rows, set_row
+from tests.support.project import Project, eventually, rows, set_row
 
 RATE_IS_SEVEN = "grep -q 'row_003 = 7' app.py"
 
@@ -61,7 +61,7 @@ def test_a_failure_that_the_human_accepts_is_unverified_and_not_held_against_the
     assert project.ended("a1")["verified"] is False
     writer(human, "Next", 9, 1).finish()
     assert project.ended("a2")["verified"] is False
-    assert "did not pass before its changes either" in human.text("/agents a2")
+    assert "does so without its changes too" in human.text("/agents a2")
 
 
 @pytest.mark.parametrize("git", [True, False])
@@ -87,6 +87,81 @@ def test_a_teammates_half_finished_work_is_not_held_against_an_agent(tmp_path, g
         assert "fails with them" in halfway.call("task_complete", summary="Done.")
     finally:
         project.close()
+
+
+def test_a_stopped_teammates_half_finished_work_is_not_held_against_an_agent(project, human):
+    human.text("/settings verifyCommand grep -q 'row_003 = 0' app.py")
+    writer(human, "Halfway", 3, 1)
+    human.text("/stop a1")
+    writer(human, "Finish", 9, 1).finish()
+    assert project.ended("a2")["verified"] is True
+    assert "only without the unfinished work of a1" in human.text("/agents a2")
+
+
+def test_a_check_that_passes_in_any_copy_clears_nobody(project, human):
+    human.text("/settings verifyCommand test ! -e .git || grep -q 'row_009 = 0' app.py")
+    writer(human, "Innocent", 3, 1)
+    writer(human, "Break", 9, 1).finish()
+    assert project.ended("a2")["verified"] is False
+    assert "passes in a scratch copy that has every change" in human.text("/agents a2")
+
+
+def test_a_copy_has_files_that_became_folders_and_folders_that_became_files(project, human):
+    check = "test -f web -a -f app.py/part.py -a ! -e half.py"
+    human.text(f"/settings verifyCommand {check}")
+    project.agent("Halfway").call("write_file", path="half.py", content="def\n")
+    agent = project.agent("Swap")
+    agent.call("run_command", command="rm -r web app.py; mkdir app.py; echo 1 | tee web > app.py/part.py")
+    agent.finish()
+    assert project.ended("a2")["verified"] is True
+
+
+def test_a_change_made_while_two_commands_ran_is_checked_too(project, human):
+    human.text("/settings checks.app.py false")
+    waiter, changer = project.agent("Wait"), project.agent("Change")
+    waiter.begin("run_command", command="touch ~/began; until test -e ~/go; do sleep 0.02; done")
+    eventually((project.home / "began").exists)
+    changer.call("run_command", command="echo x >> app.py")
+    (project.home / "go").touch()
+    changer.finish()
+    assert project.ended("a2")["verified"] is False
+
+
+def test_a_continued_agent_is_checked_again_and_a_message_reaches_one_that_waits_its_turn(project, human):
+    human.text(
+        "/settings verifyCommand touch ~/began; while test -e ~/hold; do sleep 0.02; done; test ! -e bad"
+    )
+    first = writer(human, "First", 3, 1)
+    first.finish("Set it.")
+    assert project.ended("a1")["verified"] is True
+    (project.home / "began").unlink()
+    (project.home / "hold").touch()
+    second = writer(human, "Second", 9, 1)
+    second.finish()
+    eventually((project.home / "began").exists)
+    human.text("@a1 Are you sure?")
+    first.finish()
+    eventually(lambda: "waiting for its turn" in human.text("/agents a1"))
+    human.text("@a1 One more thing")
+    assert "One more thing" in first.waiting().news
+    (project.home / "hold").unlink()
+    project.ended("a2")
+    project.write("bad", "")
+    assert "passed before" in first.call("task_complete", summary="Sure.")
+
+
+def test_an_agent_that_leaves_drift_in_a_finished_teammates_line_is_not_verified(project, human):
+    project.commit({"api.py": "def quote(items):\n    return 1\n"})
+    caller = project.agent("Call")
+    caller.call("write_file", path="shop.py", content="from api import quote\n\nquote([])\n")
+    caller.finish()
+    project.ended("a1")
+    changer = project.agent("Change")
+    changer.call("read_file", path="api.py")
+    changer.call("edit_file", path="api.py", old_string="(items)", new_string="(items, rate)")
+    changer.finish()
+    assert project.ended("a2")["verified"] is False
+    assert "it leaves drift at shop.py:3" in human.text("/agents a2")
 
 
 def test_only_affected_checks_run_and_each_under_the_approval_mode(project, human):

@@ -94,3 +94,49 @@ def test_the_whole_team_stops_at_its_limit(project, arrive):
         agent.respond(completion(calls=[("update_status", {"status": "x"})], tokens_in=1000))
     assert all("maxTeamTokens" in project.ended(alias)["result"] for alias in ("a1", "a2", "a3"))
     assert standings(human) == ["stopped", "stopped", "waits for api"]
+
+
+def test_a_lead_hears_of_contracts_and_notes_and_its_verdict_ends_with_a_childs_next_change(project, arrive):
+    project.configure(approvalMode="yolo")
+    human = arrive()
+    api, web, _ = (project.model.puppet(text) for text in ("Do api", "Do web", "Add coupons"))
+    human.text("/team Add coupons")
+    lead = approved(project, human, task("api"), task("web"))
+    assert api.call("post_note", to="Lead", content="Rates are cents.").startswith("Posted.")
+    outsider = project.agent("Look on")
+    outsider.begin("wait_for_agent", name="Lead")
+    eventually(lambda: "wait_for_agent Lead" in human.text("/agents a4"))
+    assert "a4 waits for Lead (a1) waits for web (a3)" in web.call("wait_for_agent", name="a4")
+    human.text("/contracts set quote Euros.")
+    human.text("/settings verifyCommand test ! -e bad.py")
+    api.finish()
+    web.finish()
+    for text in ("Rates are cents.", "> Euros.", "command passes"):
+        assert text in lead.waiting().news
+    lead.finish()
+    assert project.ended("a1")["verified"] is True
+
+    human.text("@api One more thing")
+    api.call("write_file", path="bad.py", content="")
+    assert "verified" not in project.ended("a1")
+    human.text("/contracts set quote Pounds.")
+    human.text("@lead Is all well?")
+    assert "> Pounds." in lead.waiting().news
+    assert "the verify command fails; api is not done" in lead.call("task_complete", summary="Yes.")
+    lead.finish("No.")
+    assert project.ended("a1")["verified"] is False
+
+
+def test_a_task_that_could_not_start_is_tried_again(project, arrive):
+    human = arrive()
+    api, web, _ = (project.model.puppet(text) for text in ("Do api", "Do web", "Add coupons"))
+    human.text("/team Add coupons")
+    lead = approved(project, human, task("api"), task("web", "api"))
+    api.waiting()
+    project.configure(maxTeamAgents="many")
+    api.finish()
+    assert "web: could not start" in lead.waiting().news
+    project.configure()
+    lead.begin("wait_for_tasks")
+    web.finish()
+    assert "web: done" in lead.waiting().news

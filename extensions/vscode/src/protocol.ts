@@ -174,7 +174,7 @@ export interface AgentStarted {
   effort: string;
   images: Attachment[];
   /**
-   * Such as `reviewer`. An agent with a role stands apart: it and the team get no news of each other.
+   * Such as `reviewer`. An agent with a role stands apart: its only news is contracts and notes to it.
    */
   role: string;
   /**
@@ -209,7 +209,7 @@ export interface AgentSummary {
   colour: number;
   task: string;
   /**
-   * What it is doing or, once it has ended, its result. Both are cut to one line.
+   * What it is doing or, once it has ended, whether it was verified and its result. It is one line.
    */
   detail: string;
   /**
@@ -435,7 +435,7 @@ export interface CheckRan {
   passed: boolean;
   output: string;
   /**
-   * Whose changes the scratch copy lacked, if it did not run in the tree.
+   * Whose changes the scratch copy lacked, or `nobody`, if it did not run in the tree.
    */
   without: string;
 }

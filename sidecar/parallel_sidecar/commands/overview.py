@@ -13,7 +13,7 @@ from parallel_sidecar.commands.command import Argument, Caller, Command, agent_n
 from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.decisions import prompt_view
 from parallel_sidecar.commands.drift import drift_row
-from parallel_sidecar.commands.team_rows import task_rows, verification_rows
+from parallel_sidecar.commands.team_rows import task_rows, tone, verification_rows
 from parallel_sidecar.config.endpoint import NotSetUp
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, NotePosted
@@ -40,6 +40,7 @@ def team_state(workspace: Workspace) -> TeamState:
             task=one_line(member.task, 200),
             detail=one_line(doing(member), 300),
             headline=headline(member),
+            verified=member.verification.ok if member.verification and not member.is_live else None,
             started_at=member.started_at,
             ended_at=member.ended_at,
             claims=[str(Path(member.tree, claim)) for claim in member.claims],
@@ -255,7 +256,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
     children += [
         *alerts,
         *verification_rows(member),
-        *task_rows(board, member),
+        *(row for row in task_rows(board, member) if not row.agent),
         *brief_rows(member),
         *rating_rows(workspace, member),
     ]
@@ -280,7 +281,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
         id=alias,
         label=member.label,
         detail=f"{member.state}: {one_line(doing(member), 300)}" if doing(member) else member.state,
-        state=member.state,
+        state=tone(member),
         agent=alias,
         actions=agent_actions(member),
         children=[child.model_copy(update={"id": f"{alias}/{child.id}"}) for child in children],

@@ -6,13 +6,18 @@ from parallel_sidecar.protocol.views import Action, Row, Tone
 from parallel_sidecar.team.board import Board, Member
 
 
+def tone(member: Member) -> Tone:
+    has_failed_checks = member.verification and member.verification.ok is False
+    return "warning" if member.state == "done" and has_failed_checks else member.state
+
+
 def task_rows(board: Board, lead: Member) -> list[Row]:
     return [
         Row(
             id=f"task/{lead.alias}/{task.name}",
             label=board.label(task.alias) or task.name,
             detail=f"{crew.standing(board, lead, task)} · {one_line(visible(task.task))}",
-            state=board.members[task.alias].state if task.alias else "error" if task.problem else "pending",
+            state=tone(board.members[task.alias]) if task.alias else "error" if task.problem else "pending",
             agent=task.alias or None,
             actions=[Action(title="Timeline", command=f"/timeline {task.alias}")] * bool(task.alias),
         )

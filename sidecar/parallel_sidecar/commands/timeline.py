@@ -121,10 +121,10 @@ def entries(workspace: Workspace, event: e.Event) -> list[Entry]:
                 )
             ]
         case e.CheckRan():
-            title = (
-                f"Check: {one_line(event.command, 200)}"
-                + f" (without the changes of {event.without})" * bool(event.without)
+            copy = (
+                "with every change" if event.without == e.NOBODY else f"without the work of {event.without}"
             )
+            title = f"Check: {one_line(event.command, 200)}" + f" (in a copy {copy})" * bool(event.without)
             return [
                 entry(
                     "command",

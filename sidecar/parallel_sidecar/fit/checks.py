@@ -1,8 +1,9 @@
 """The team's checks: which there are, which of them a change affects, and running one."""
 
+import contextlib
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from parallel_sidecar.config.settings import Settings
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import CheckRan, StatusSet
 from parallel_sidecar.protocol.text import clip, one_line
-from parallel_sidecar.team.agent import Agent
+from parallel_sidecar.team.agent import Agent, unless
 from parallel_sidecar.team.board import Board
 from parallel_sidecar.team.clearance import clear
 from parallel_sidecar.team.tools.running import ending
@@ -50,6 +51,15 @@ def checks_of(board: Board, tree: str, settings: Settings) -> list[Check]:
     return [check for check in found if check.command]
 
 
+def checks_for(agent: Agent) -> list[Check]:
+    """With those that the human has set since it began, unless the settings cannot be read now."""
+    try:
+        settings = agent.read_settings()
+    except ParallelError:
+        settings = agent.settings
+    return checks_of(agent.board, agent.tree.id, settings)
+
+
 def once_each(checks: list[Check]) -> list[Check]:
     return list({check.command: check for check in reversed(checks)}.values())[::-1]
 
@@ -64,11 +74,35 @@ async def refusal(agent: Agent, check: Check) -> str:
     return ""
 
 
+@contextlib.asynccontextmanager
+async def turn(agent: Agent) -> AsyncIterator[None]:
+    """One agent at a time: checks may share a port, and each must know who else has finished.
+
+    Raises `Interrupted` if the human sends a message while it waits.
+    """
+    lock = agent.tree.checking
+
+    async def freed() -> None:
+        async with lock:
+            pass
+
+    await agent.hold()
+    while lock.locked():
+        agent.tree.journal.record(StatusSet(agent=agent.alias, status="waiting for its turn at the checks"))
+        await unless(agent.steered, freed())
+        await agent.hold()
+    async with lock:
+        yield
+
+
 async def run(agent: Agent, check: Check, copy: Path | None = None, without: str = "") -> CheckRan:
     """In the tree, or in a copy `without` someone's changes."""
     tree, journal, step = agent.tree, agent.tree.journal, agent.member.steps
     journal.record(StatusSet(agent=agent.alias, status=f"checking: {one_line(check.command, 80)}"))
-    async with watching_for_wipes(tree, agent.alias, step), tree.lookout.command(agent.alias, step):
+    async with contextlib.AsyncExitStack() as watch:
+        if not copy:
+            await watch.enter_async_context(watching_for_wipes(tree, agent.alias, step))
+            await watch.enter_async_context(tree.lookout.command(agent.alias, step))
         finished = await agent.shell.run(
             check.command, copy or tree.root, agent.settings.check_seconds, lambda _: None
         )

@@ -8,7 +8,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.store import Journal
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip, one_line
-from parallel_sidecar.team.agent import Agent
+from parallel_sidecar.team.agent import Agent, Halt
 from parallel_sidecar.team.board import Board, Member
 from parallel_sidecar.team.spending import Spending
 from parallel_sidecar.team.team import Assignment, Team
@@ -73,14 +73,19 @@ class Crew:
                 await self._start(run.agent, ready(board, lead)[0])
 
     async def _start(self, lead: Agent, task: e.TeamTask) -> None:
-        async def claim(child: Agent) -> None:
+        async def prepare(child: Agent) -> None:
+            # The human may have stopped or paused the lead while this one was being started.
+            if not (run := self._team.running.get(lead.alias)) or run.task.cancelling():
+                raise Halt("Its lead was stopped.")
+            if lead.member.state == "paused":
+                child.pause()
             if task.claims:
                 self._journal.record(e.Claimed(agent=child.alias, tree=child.tree.id, paths=task.claims))
 
         member = lead.member
         model = member.model if member.pinned else None
         assignment = Assignment(
-            "task", task.task, task.name, model, self._context(member, task), member.effort, prepare=claim
+            "task", task.task, task.name, model, self._context(member, task), member.effort, prepare=prepare
         )
         try:
             child = await self._team.start(lead.seat, lead.tree, assignment)

@@ -14,7 +14,8 @@ from parallel_sidecar.team.agent import Agent, Interrupted, Outcome, unless
 from parallel_sidecar.team.extras import Role
 from parallel_sidecar.team.instructions import Instructions
 from parallel_sidecar.team.prompts import APPROVE, REJECT
-from parallel_sidecar.team.tools import reading, talking
+from parallel_sidecar.team.tools import talking
+from parallel_sidecar.team.tools.table import READING
 from parallel_sidecar.team.tools.tool import Desk, Tool
 
 NAME = "lead"
@@ -102,14 +103,32 @@ class ProposeTasks(Tool):
 
 
 class WaitForTasks(Tool):
-    """Wait again for the approved tasks, and run the checks."""
+    """Wait again for the approved tasks, retry those that could not start, and run the checks."""
 
     tool, effect = "wait_for_tasks", "talks"
 
     async def run(self, desk: Desk) -> str:
         if not desk.agent.member.tasks:
             raise ParallelError("No tasks are approved. Call propose_tasks.")
+        for task in desk.agent.member.tasks:
+            if task.problem:  # It is tried again.
+                desk.agent.tree.journal.record(e.TaskStarted(agent=desk.agent.alias, name=task.name))
         return await _results(desk)
+
+
+async def objection(agent: Agent) -> str:
+    """A lead does not sum up from checks that are older than its team's last change."""
+    lead = agent.member
+    if not lead.tasks or lead.verification:
+        return ""
+    try:
+        said = await _check_everything(agent)
+    except Interrupted:
+        return "Not finished: the human sent a message first."
+    found = agent.board.members[lead.alias].verification
+    if not found or found.ok is not False:
+        return ""
+    return f"Not finished: {found.text}.\n{said}\nSee to that, or finish again and say so."
 
 
 async def _results(desk: Desk) -> str:
@@ -148,14 +167,14 @@ async def _wait(agent: Agent) -> None:
 
 async def _check_everything(agent: Agent) -> str:
     """On the tree as it is, since that is what the human gets."""
-    known = checks.once_each(checks.checks_of(agent.board, agent.tree.id, agent.settings))
+    known = checks.once_each(checks.checks_for(agent))
     said, failed = [], []
     for check in known:
         if refusal := await checks.refusal(agent, check):
             said.append(f"{check.name} did not run ({refusal}).")
             failed.append(f"{check.name} did not run")
             continue
-        async with agent.tree.checking:
+        async with checks.turn(agent):
             ran = await checks.run(agent, check)
         said.append(
             f"{check.name} passes." if ran.passed else f"{check.name} FAILS.\n$ {check.command}\n{ran.output}"
@@ -192,12 +211,7 @@ ROLE = Role(
     _SYSTEM,
     _briefing,
     (
-        reading.ListFiles,
-        reading.Search,
-        reading.ReadFile,
-        reading.ReadMany,
-        reading.InspectProject,
-        reading.ReadArtifact,
+        *READING,
         talking.PublishContract,
         talking.AskUser,
         ProposeTasks,

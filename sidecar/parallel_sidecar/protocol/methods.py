@@ -103,6 +103,8 @@ class AgentSummary(Wire):
     """What it is doing or, once it has ended, its result. Both are cut to one line."""
     headline: str
     """Model, steps, context used and cost."""
+    verified: bool | None = None
+    """Once it has ended, if there was anything to check."""
     started_at: float
     ended_at: float | None = None
     claims: list[str]

@@ -15,7 +15,7 @@ from parallel_sidecar.review.scope import Scope
 from parallel_sidecar.team.agent import Agent
 from parallel_sidecar.team.board import Board, Member
 from parallel_sidecar.team.extras import Role
-from parallel_sidecar.team.tools import reading
+from parallel_sidecar.team.tools.table import READING
 from parallel_sidecar.tree.disk import FileError
 
 NAME = "reviewer"
@@ -46,19 +46,7 @@ def _briefing(agent: Agent) -> str:
     return f"{agent.member.task}\n\n{begun[0].material}"
 
 
-ROLE = Role(
-    _SYSTEM,
-    _briefing,
-    (
-        reading.ListFiles,
-        reading.Search,
-        reading.ReadFile,
-        reading.ReadMany,
-        reading.InspectProject,
-        reading.ReadArtifact,
-        SubmitReview,
-    ),
-)
+ROLE = Role(_SYSTEM, _briefing, (*READING, SubmitReview))
 
 
 def authors_in(files: Sequence[DiffFile], scope: Scope, tree: str, board: Board) -> list[Member]:

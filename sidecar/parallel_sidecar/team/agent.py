@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -58,6 +58,8 @@ class Agent:
     guard: Guard
     seat: Seat
     settings: Settings
+    """As they were when this run began."""
+    read_settings: Callable[[], Settings]
     endpoint: Endpoint
     shell: Shell
     permissions: Permissions

@@ -43,7 +43,7 @@ class Awareness:
 
     def meet_the_team(self) -> None:
         """For an agent that starts, comes back, or has lost its history."""
-        live = [member for member in self._board.live() if self._is_teammate(member)]
+        live = [member for member in self._board.live() if self._is_teammate(member) and not self._me.role]
         self._described.clear()
         self._unsaved.clear()
         self._overlaps.clear()
@@ -57,7 +57,7 @@ class Awareness:
                 self.hear(note)
 
     def hear(self, event: e.Event) -> None:
-        if self._me.role:
+        if self._me.role and not (isinstance(event, e.NotePosted) and event.to == self._me.alias):
             return
         if event.agent == self._me.alias:
             if isinstance(event, e.Undone | e.Redone):
@@ -93,8 +93,6 @@ class Awareness:
 
     def take(self, read: Collection[str], limit: int = NEWS_CHARS) -> str:
         """The news, or nothing. Notes and teammates that do not fit wait for the next call."""
-        if self._me.role:
-            return ""
         room = limit - _LIST_CHARS - len(HEADING)
         told: list[str] = []
 
@@ -118,7 +116,8 @@ class Awareness:
             del self._notes[0]
         overlaps = set(self._overlap_warnings())
         self._overlaps = {text for text in sorted(overlaps) if text in self._overlaps or fits(text)}
-        self._tell_unsaved(fits)
+        if not self._me.role:
+            self._tell_unsaved(fits)
         changes, self._changes = self._changes, {}
         rest = [
             path for path in filter(matters, changes) if not self._tell_file(path, changes[path], fits, room)

@@ -52,8 +52,9 @@ class Member(Wire):
     """The human's messages that have not reached the model."""
     shared_changes: list[int] = []
     """The changes made while its command and another's were both running."""
+    shared_paths: list[str] = []
     verification: e.Verified | None = None
-    """Of its work as it stands: its next change ends it."""
+    """Of its work as it stands. It ends when the agent is continued, or its or its team's files change."""
     sent_back: int = 0
     tasks: list[e.TeamTask] = []
     """A lead's."""
@@ -95,7 +96,7 @@ class Member(Wire):
         match event:
             case e.StateChanged():
                 if not self.is_live and event.state not in e.FINAL_STATES:
-                    self.brief, self.brief_problem = None, ""
+                    self.brief, self.brief_problem, self.verification = None, "", None
                 self.state, self.detail = event.state, event.detail
                 self.loose_ends = event.loose_ends or self.loose_ends
                 self.interrupted = event.interrupted
@@ -142,10 +143,7 @@ class Member(Wire):
             case e.TaskStarted():
                 task = next(task for task in self.tasks if task.name == event.name)
                 task.alias, task.problem = event.child, event.problem
-            case e.Undone() | e.Redone():
-                self.verification = None
             case e.FileChanged(author="agent"):
-                self.verification = None
                 self.touched[event.path] = (self.touched.get(event.path, (event.before,))[0], event.after)
 
 
@@ -201,6 +199,10 @@ class Board(Fold):
                 self.activity = [*self.activity, event][-KEPT_ACTIVITY:]
                 for alias in event.during if event.author != "agent" else ():
                     self.members[alias].shared_changes.append(event.seq)
+                    self.members[alias].shared_paths.append(event.path)
+                self._end_verdicts([event.agent] if event.author == "agent" else event.during)
+            case e.Undone() | e.Redone():
+                self._end_verdicts([event.agent])
             case e.Spent():
                 by_model = self.sessions[self.session].errands.setdefault(event.purpose, {})
                 by_model.setdefault(event.model, Spending()).add(event.usage)
@@ -234,6 +236,7 @@ class Board(Fold):
                     gone.pruned = gone.cleared = True
                     gone.task, gone.context, gone.detail = gone.task[:200], "", ""
                     gone.touched, gone.shared_changes, gone.checklist = {}, [], []
+                    gone.shared_paths = []
                     gone.unread, gone.loose_ends, gone.images, gone.brief = [], [], [], None
                 self.notes = [note for note in self.notes if note.agent not in event.agents]
             case e.PromptOpened():
@@ -251,6 +254,10 @@ class Board(Fold):
             member.apply(event)
             if member.is_live:
                 member.session, self.sessions[self.session].active_at = self.session, event.at
+
+    def _end_verdicts(self, aliases: list[str]) -> None:
+        for member in filter(None, map(self.members.get, aliases)):
+            member.verification = self.members[member.lead or member.alias].verification = None
 
     def contracts(self, tree: str) -> list[e.ContractSet]:
         return [contract for contract in self.sessions[self.session].contracts if contract.tree == tree]

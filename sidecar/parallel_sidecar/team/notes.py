@@ -23,7 +23,7 @@ class Notes:
         recipient = None if to in ("all", "user") else self._board.find(to)
         if recipient and recipient.alias == sender:
             raise ParallelError("That is you. Address a teammate, all or user.")
-        if recipient and recipient.role:
+        if recipient and recipient.role and not recipient.tasks:
             raise ParallelError(f"{recipient.label} works apart from the team, and takes no notes.")
         to = recipient.alias if recipient else to
         recent = [note for note in self._board.notes if note.agent == sender and note.at > time.time() - 60]

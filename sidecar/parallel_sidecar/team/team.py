@@ -153,6 +153,7 @@ class Team:
             guard=guard,
             seat=seat,
             settings=settings,
+            read_settings=lambda: self.settings(seat),
             endpoint=endpoint,
             shell=Shell({**seat.env, **settings.env}, known_keys(settings, seat.env), self._reaper),
             permissions=self.permissions,
@@ -161,6 +162,9 @@ class Team:
         )
         agent.awareness.meet_the_team()
         agent.awareness.catch_up_on_notes(since)
+        for contract in self.board.contracts(tree.id) if since else ():
+            if contract.at > since:
+                agent.awareness.tell(contracts.as_news(self.board, contract))
         if since and not member.role:
             missed = [
                 *self._journal.of_kind(member.alias, e.Undone),
@@ -171,9 +175,6 @@ class Team:
             agent.awareness.tell(
                 "Time has passed since your last step. Read a file again before you change it."
             )
-            for contract in self.board.contracts(tree.id):
-                if contract.at > since:
-                    agent.awareness.tell(contracts.as_news(self.board, contract))
             if member.loose_ends:
                 agent.awareness.tell(
                     "Your next task_complete replaces your loose ends, so list again those that still stand: "

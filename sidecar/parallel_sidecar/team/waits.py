@@ -21,15 +21,24 @@ class Waits:
 
     def circle(self, alias: str, other: str) -> str:
         """Why `alias` must not wait for `other`, if it must not. The others in the circle are told too."""
-        chain = [alias, other]
-        while chain[-1] in self._waiting and chain[-1] not in chain[:-1]:
-            chain.append(self._waiting[chain[-1]][0])
-        if chain[-1] == self._board.members[alias].lead:  # A lead waits for all of its tasks.
-            chain.append(alias)
-        if chain[-1] != alias:
+        if not (way_back := self._way(other, alias, set())):
             return ""
+        chain = [alias, *way_back]
         circle = "You were waiting in a circle: " + " waits for ".join(map(self._board.label, chain)) + "."
         for member in chain[1:-1]:
             if member in self._waiting:
                 self._waiting[member][1](f"{circle} {self._board.label(alias)} was told to go first.")
         return f"{circle} Go first: do your part, or post_note what you need."
+
+    def _way(self, start: str, end: str, seen: set[str]) -> list[str]:
+        if start == end:
+            return [end]
+        seen.add(start)
+        member = self._board.members[start]
+        # A lead waits for all of its tasks.
+        awaited = [task.alias for task in member.tasks if task.alias] if member.is_live else []
+        awaited += [self._waiting[start][0]] if start in self._waiting else []
+        for other in awaited:
+            if other not in seen and (rest := self._way(other, end, seen)):
+                return [start, *rest]
+        return []

@@ -179,10 +179,14 @@ class Git:
         index = {"GIT_INDEX_FILE": f"{folder}.index"}
         for arguments in (("read-tree", commit), ("checkout-index", "--all", f"--prefix={folder}/")):
             await asyncio.to_thread(self._execute, arguments, b"", MAX_OUTPUT_BYTES, index)
+        await self.link_dependencies(folder)
+
+    async def link_dependencies(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         for path, letters in (await self.status(self.root, (), ignored=True)).items():
             if letters == "!!" and Path(path).name in _DEPENDENCIES:
                 with contextlib.suppress(OSError):
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     (folder / path).symlink_to(self.root / path)
 
     async def patch(self, base: str | None = None, commit: str | None = None) -> str:

@@ -38,6 +38,8 @@ _ALL: tuple[type[Tool], ...] = (
     talking.TaskComplete,
 )
 TOOLS = {tool.tool: tool for tool in _ALL}
+READING = tuple(tool for tool in _ALL if tool.effect == "reads" and tool is not reading.LoadSkill)
+"""For a role that looks at the tree and changes nothing."""
 
 
 @functools.cache
