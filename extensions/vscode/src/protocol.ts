@@ -209,13 +209,17 @@ export interface AgentSummary {
   colour: number;
   task: string;
   /**
-   * What it is doing or, once it has ended, whether it was verified and its result. It is one line.
+   * What it is doing or, once it has ended, its result. Both are cut to one line.
    */
   detail: string;
   /**
    * Model, steps, context used and cost.
    */
   headline: string;
+  /**
+   * Once it has ended, if there was anything to check.
+   */
+  verified?: boolean;
   startedAt: number;
   endedAt?: number;
   /**
