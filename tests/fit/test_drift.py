@@ -8,7 +8,8 @@ from parallel_sidecar.team.awareness import HEADING
 from parallel_sidecar.tree.authorship import Authorship
 from parallel_sidecar.tree.conflicts import Conflicts
 from parallel_sidecar.tree.tree import Tree
-from tests.support.editor import Editor, soon
+from tests.lsp.test_in_file import actions_at
+from tests.support.editor import Editor, Threaded, soon
 
 TOTAL, TAXED = "def total(items):\n    return 0\n", "def total(items, tax):\n    return 0\n"
 CALL = "import api\n\napi.total([])\n"
@@ -145,6 +146,8 @@ async def test_a_changed_signature_reaches_the_editor_the_caller_and_a_reader(ed
     editor.open()
     editor.type(0, 0, "# unsaved\n")
     await soon(lambda: [one.range.start.line for one in editor.diagnostics("drift")] == [3])
+    assert await actions_at(editor, 2) == {}
+    assert (await actions_at(editor, 3))["Drift: Tell a2"] == "/drift a2 tell"
     assert (await editor.run("/board"))["rows"][0]["children"][0]["label"].startswith(
         "Drift: app.py:3, by a2"
     )
@@ -177,6 +180,41 @@ async def test_a_finished_agent_hears_of_the_humans_rename_and_of_a_move(project
     await mover.call("move_file", path="api.py", to="sums.py")
     await editor.run("/send a1 Go on")
     assert "a2 moved that file to sums.py" in (await client.waiting()).news
+
+
+async def test_who_breaks_the_humans_line_is_told_once_and_a_new_agent_can_fix_it(editor):
+    api = await editor.agent("Add tax")
+    editor.project.write("app.py", "\n")
+    editor.open()
+    editor.type(0, 0, CALL)
+    await editor.run("/status")
+    editor.save(CALL + "\n")
+    await api.call("read_file", path="api.py")
+    news = await api.call("write_file", path="api.py", content=TAXED)
+    assert "your change broke uncommitted code" in news and "- app.py:3: This call of `total` lacks" in news
+    assert "Drift" not in await api.call("update_status", status="one")
+    (fix,) = (await actions_at(editor, 2)).values()
+    fixer = Threaded(editor.project.model.puppet("Fix this problem."))
+    await editor.run(fix)
+    briefing = (await fixer.waiting()).news
+    assert "app.py" in briefing and "This call of `total` lacks `tax`." in briefing
+
+
+def test_a_restart_forgets_neither_moves_nor_who_was_told(project):
+    project.commit({"api.py": TOTAL})
+    client, mover = project.agent("Call it"), project.agent("Move it")
+    client.call("write_file", path="app.py", content=CALL)
+    mover.call("read_file", path="api.py")
+    mover.call("move_file", path="api.py", to="sums.py")
+    mover.call("move_file", path="sums.py", to="prices.py")
+    assert "a2 moved that file to prices.py" in client.call("update_status", status="one")
+    mover.finish()
+    client.finish()
+    project.ended("a1"), project.ended("a2")
+    project.end_sidecar()
+    assert "a2 moved that file to prices.py" in project.data("drift")["drift"][0]["text"]
+    project.run("send", "a1", "Go on")
+    assert "Go on" in (news := client.waiting().news) and "Drift" not in news
 
 
 async def test_a_removal_is_not_taken_for_a_rename_to_a_neighbour_that_was_always_there(shop):

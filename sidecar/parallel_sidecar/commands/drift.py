@@ -1,5 +1,6 @@
 """Listing drift, and sending it to the agents whose lines it is in."""
 
+import json
 from pathlib import Path
 
 from parallel_sidecar.commands.authors import tell
@@ -7,7 +8,7 @@ from parallel_sidecar.commands.command import Argument, Caller, Command, agent_a
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.fit.drift import report
 from parallel_sidecar.fit.drift_search import Drift
-from parallel_sidecar.protocol.text import visible
+from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, Location, MessageView, Row, View
 from parallel_sidecar.team.board import Board
 
@@ -49,8 +50,18 @@ def drift_row(board: Board, tree: str, found: Drift) -> Row:
         state="warning",
         agent=agent,
         location=Location(file=str(Path(tree, found.path)), line=found.line),
-        actions=[Action(title=f"Tell {who}", command=f"/drift {agent} tell")] if agent else [],
+        actions=drift_actions(board, tree, found, found.line),
     )
+
+
+def drift_actions(board: Board, tree: str, found: Drift, line: int) -> list[Action]:
+    """`line` is where the use lies for the caller."""
+    problem = json.dumps(one_line(found.text(board.label), 2000))
+    context = f"--at={Path(tree, found.path)}:{line + 1}-{line + 1} --problem={problem}"
+    fix = Action(title="Fix with a new agent", command=f"/task {context} Fix this problem.")
+    if found.author not in board.members:
+        return [fix]
+    return [Action(title=f"Tell {board.label(found.author)}", command=f"/drift {found.author} tell"), fix]
 
 
 async def _tell(caller: Caller, found: list[Drift]) -> View:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from parallel_sidecar.journal.store import Fold
-from parallel_sidecar.protocol.events import ChangedDefinition, DefinitionsChanged, Event
+from parallel_sidecar.protocol.events import ChangedDefinition, DefinitionsChanged, Event, FileChanged
 from parallel_sidecar.symbols.fitting import replacement
 from parallel_sidecar.symbols.outline import Definition, Outline
 
-KEPT_DEFINITIONS = 5000
+KEPT_DEFINITIONS = KEPT_MOVES = 5000
 _DEFINITION = TypeAdapter(Definition)
 
 
@@ -33,9 +33,17 @@ class Former(NamedTuple):
 class FormerDefinitions(Fold):
     trees: dict[str, list[Former]] = {}
     """Oldest first. A list is replaced and never changed, so another thread may read it."""
+    moves: dict[str, dict[str, str]] = {}
+    """In each tree, where a file went."""
 
     def apply(self, event: Event) -> None:
-        if isinstance(event, DefinitionsChanged):
+        if isinstance(event, FileChanged) and event.moved_from:
+            moves = self.moves.setdefault(event.tree, {})
+            moves.pop(event.path, None)
+            moves[event.moved_from] = event.path
+            if len(moves) > KEPT_MOVES:
+                del moves[next(iter(moves))]
+        elif isinstance(event, DefinitionsChanged):
             new = [
                 Former(event.path, _DEFINITION.validate_json(c.was), event.author, c.renamed_to)
                 for c in event.changes

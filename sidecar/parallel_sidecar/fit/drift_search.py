@@ -81,9 +81,17 @@ def search(
         if misfit.new and misfit.new.name not in (misfit.old.name, renamed_to):
             misfit = misfit._replace(new=None, reason=f"`{misfit.use.name}` is gone from {misfit.home}.")
         if others := [author for author in _authors(misfit.use, spans) if author != changer]:
-            moved_to = moves.get(misfit.home) if files.read(misfit.home) is None else None
+            moved_to = _destination(misfit.home, moves, files)
             found.append(Drift(path, others[0], changer, misfit, lines, moved_to))
     return Search(found, words, files.consulted)
+
+
+def _destination(home: str, moves: Mapping[str, str], files: "_Files") -> str | None:
+    """A file may have moved on since, or been deleted. Its arrival forgets its departure, so this ends."""
+    path: str | None = home
+    while path and files.read(path) is None:
+        path = moves.get(path)
+    return None if path == home else path
 
 
 def _authors(use: Use, spans: list[Span]) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import posixpath
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from parallel_sidecar.errors import ParallelError
@@ -38,7 +39,6 @@ class Watch:
         self._stirred: set[str] = set()
         self._parsable: dict[str, bytes | None] = {}
         """The last content of each changed file that its definitions are known from."""
-        self._moves: dict[str, str] = {}
         self._searches: dict[str, Search] = {}
         self._is_new = self._needs_all = any(not record.settled for record in tree.records.values())
         self._is_announcing = False
@@ -60,6 +60,15 @@ class Watch:
         if self._is_new or self._needs_all:
             return True
         return self._concern(alias, self._changes, self._stirred) or self._concern(alias, *self._in_hand)
+
+    def may_have_broken(self, alias: str, is_unattended: Callable[[str], bool]) -> bool:
+        """Whether an agent's changes are yet to be tried against lines whose author is not at work."""
+        pending = (*self._changes.values(), *self._in_hand[0].values())
+        return any(change.author == alias for steps in pending for change in steps) and any(
+            span.start < span.end and is_unattended(span.author) and _is_read(path)
+            for path, record in self._tree.records.items()
+            for span in record.spans
+        )
 
     def _concern(self, alias: str, changes: dict[str, list[_Change]], stirred: set[str]) -> bool:
         if not stirred:
@@ -106,8 +115,6 @@ class Watch:
         path, known = event.path, self._tree.tracker.known
         self._stir(path)
         if isinstance(event, FileChanged) and _is_read(path) and path in known:
-            if event.moved_from:
-                self._moves[event.moved_from] = path
             changes = self._changes.setdefault(path, [])
             if changes and changes[-1].author == author_of(event):
                 changes[-1].after = known[path]
@@ -197,9 +204,8 @@ class Watch:
         with contextlib.suppress(FileError):
             spans = await tree.hunks(path) if _is_read(path) else []
             if spans and (content := tree.tracker.known.get(path)) and len(content) <= MAX_BYTES:
-                result = await asyncio.to_thread(
-                    search, tree, path, content, spans, self._formers(), self._moves
-                )
+                moves = self._past.moves.get(tree.id, {})
+                result = await asyncio.to_thread(search, tree, path, content, spans, self._formers(), moves)
         self._searches[path] = result
 
 

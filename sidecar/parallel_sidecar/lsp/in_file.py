@@ -1,4 +1,4 @@
-"""What a file shows of agents' hunks, conflicts and findings: lenses, hovers, marks and code actions."""
+"""What a file shows of hunks, conflicts, drift and findings: lenses, hovers, marks and code actions."""
 
 import json
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ from lsprotocol import types
 from parallel_sidecar.commands.command import Caller, Place
 from parallel_sidecar.commands.comments import comment_actions, placed_comments
 from parallel_sidecar.commands.conflicts import conflict_actions, conflict_lines
+from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.methods import RUN, Mark
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.protocol.views import Action
-from parallel_sidecar.tree.hunks import Lines
+from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 
 async def lenses(caller: Caller, path: str) -> list[types.CodeLens]:
@@ -56,6 +57,7 @@ def code_actions(caller: Caller, path: str, params: types.CodeActionParams) -> I
         start, end = conflict_lines(caller, conflict)
         if {"conflict": conflict.seq} in named or (start <= last and first < max(end, start + 1)):
             yield from map(_quick_fix, conflict_actions(conflict))
+    yield from map(_quick_fix, _on_drift(caller, path, Lines(first, last + 1)))
     for rating, finding, at, lines in caller.workspace.whereabouts.of_open_findings(
         caller.tree, caller.buffers
     ):
@@ -79,6 +81,18 @@ def code_actions(caller: Caller, path: str, params: types.CodeActionParams) -> I
         yield _quick_fix(
             Action(title=f"Parallel: explain “{about}”", command=f"/ask {context} Explain this problem.")
         )
+
+
+def _on_drift(caller: Caller, path: str, chosen: Lines) -> list[Action]:
+    """For the first drift in these lines. Telling an agent sends it all of its own."""
+    drifts = [one for one in caller.workspace.drift.found(caller.tree.id) if one.path == path]
+    typed = diff(drifts[0].lines, caller.buffers[path].lines) if drifts and path in caller.buffers else []
+    for drift in drifts:
+        for lines in survivors(Lines(drift.line, drift.line + 1), typed):
+            if chosen.start <= lines.start < chosen.end:
+                actions = drift_actions(caller.board, caller.tree.id, drift, lines.start)
+                return [one.model_copy(update={"title": f"Drift: {one.title}"}) for one in actions]
+    return []
 
 
 def _quick_fix(action: Action) -> types.CodeAction:
