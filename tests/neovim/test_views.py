@@ -56,6 +56,20 @@ def test_a_prompt_is_announced_without_taking_focus_and_answered_in_the_panel(pr
     nvim.sees_no("Think well.")
 
 
+def test_a_leads_plan_is_shown_whole_and_its_ending_is_announced(project, nvim):
+    lead = project.model.puppet("Add coupons")
+    nvim.parallel("team Add coupons")
+    tasks = [{"name": name, "task": f"Do {name}", "claims": [f"{name}.py"]} for name in "abcd"]
+    lead.begin("propose_tasks", tasks=tasks)
+    nvim.told(":Parallel waiting")
+    nvim.parallel("waiting")
+    nvim.sees("Do a", "Do d", "▸ Approve", "▸ Walk me through it")
+    nvim.enter_on("▸ Ask for changes")
+    nvim.answer("What should change?", "Drop it")
+    lead.finish("Nothing to do.")
+    nvim.told("Lead (a1) is done.")
+
+
 def test_a_title_is_drawn_as_text(project, nvim, agent):
     agent.call("write_file", path="%{1+1}.py", content="x = 1\n")
     nvim.parallel("explain %{1+1}.py:1")
@@ -67,7 +81,7 @@ def test_an_ending_is_announced_and_its_result_can_be_copied(nvim, agent):
     nvim.keys(":set statusline=[%{v:lua.require'parallel.status'.text()}]<CR>")
     nvim.sees("[1 working]")
     agent.finish("All rates\nare up.")
-    nvim.sees("Rates (a1) is done.  :Parallel diff a1", "[]")
+    nvim.sees("Rates (a1) is done. All rates are up.  :Parallel agents a1", "[]")
     nvim.parallel("copy")
     nvim.sees("Copied")
     nvim.has('@"', "All rates\nare up.")

@@ -9,6 +9,7 @@ local namespace = vim.api.nvim_create_namespace("parallel.panel")
 
 local SLOTS = { timeline = "side", tour = "side", thread = "below" }
 local SMALLEST_TO_SPLIT = 14
+local LEFT_TO_OTHERS = 6
 
 ---@class parallel.Line
 ---@field [integer] { [1]: string, [2]: string? } Pieces of text, each with its highlight group.
@@ -171,6 +172,15 @@ function Panel:focus()
   if vim.api.nvim_get_mode().mode:match("^nt?$") and vim.api.nvim_get_current_buf() ~= self.buffer then
     vim.fn.win_gotoid(vim.fn.bufwinid(self.buffer))
     vim.w.parallel_origin = origin
+  end
+end
+
+---Grows the window until it shows all of the view, or little is left of the others.
+function Panel:fit()
+  for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
+    local wanted = vim.api.nvim_win_text_height(window, {}).all + 1 -- With the title.
+    local height = math.min(wanted, vim.o.lines - LEFT_TO_OTHERS)
+    vim.api.nvim_win_set_height(window, math.max(height, vim.api.nvim_win_get_height(window)))
   end
 end
 

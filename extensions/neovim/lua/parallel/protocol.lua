@@ -186,6 +186,7 @@
 ---@field state string
 ---@field label string
 ---@field colour integer
+---@field detail string
 ---@field headline string
 ---@field role? string
 ---@field startedAt number

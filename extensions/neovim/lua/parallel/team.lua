@@ -78,15 +78,21 @@ end
 
 ---@param agent parallel.Agent
 local function announce_ending(agent)
-  -- One with a role, such as a reviewer, ends in `parallel/ready`.
-  if agent.role or not agent.endedAt or agent.endedAt <= (endings[agent.alias] or connected_at) then
+  -- A reviewer ends in `parallel/ready`.
+  if
+    agent.role == "reviewer"
+    or not agent.endedAt
+    or agent.endedAt <= (endings[agent.alias] or connected_at)
+  then
     return
   end
   endings[agent.alias] = agent.endedAt
+  -- Not its diff: a lead has none, nor has an agent that answered a question.
+  local hint = ":Parallel agents " .. agent.alias
   if agent.state == "done" then
-    notice.line(agent.label .. " is done.", "info", ":Parallel diff " .. agent.alias)
+    notice.line(agent.label .. " is done. " .. agent.detail, "info", hint)
   elseif agent.state == "error" then
-    notice.line(agent.label .. " failed.", "error", ":Parallel agents " .. agent.alias)
+    notice.line(agent.label .. " failed. " .. agent.detail, "error", hint)
   end
 end
 

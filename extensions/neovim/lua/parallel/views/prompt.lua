@@ -48,6 +48,7 @@ function M.open(view)
     shown:draw(lines_of(view))
   end
   draw()
+  shown:fit()
   if view.deadline then
     shown:every_second(draw)
   end
