@@ -135,6 +135,21 @@ def test_help_views_history_and_another_project(project, tmp_path):
     assert json.loads(history.read_text()) == typed and history.stat().st_mode & 0o077 == 0
 
 
+def test_drift_shows_under_its_agent_and_a_lost_sidecar_is_no_news_once_it_is_back(project):
+    project.commit({"api.py": "def quote(items): ...\n"})
+    api, web = project.agent("Change it"), project.agent("Call it")
+    hub = Terminal(project, "prl")
+    hub.sees("Call it")
+    web.call("write_file", path="web.py", content="from api import quote\n\nquote([])\n")
+    api.call("read_file", path="api.py")
+    api.call("edit_file", path="api.py", old_string="items", new_string="items, coupon")
+    hub.sees("Drift: web.py:3")
+    project.end_sidecar(signal.SIGKILL)
+    hub.sees("The sidecar went away")
+    hub.type("\r")
+    hub.sees("Connected again.", "was interrupted")
+
+
 def test_it_outlives_its_sidecar_and_leaves_agents_at_work(project):
     (project.home / ".parallel").mkdir()
     (project.home / ".parallel/history.json").write_text(json.dumps(["/focus a1", "/board"]))

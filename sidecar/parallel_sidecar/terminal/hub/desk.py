@@ -76,6 +76,7 @@ class Desk:
         focus = self.state.get("focus")
         try:
             await self.move_to(self.connection.folder)
+            self.note = Text()
             if focus:  # What was typed for that agent must not start another.
                 await self.run(f"/focus {focus}", None)
             self.note = self.note or plain("Connected again.")

@@ -17,13 +17,15 @@ def notices(desk: Desk, width: int) -> Lines:
     if prompts and not is_home and not isinstance(page, PromptPage | StepPage):
         title = cut(plain(f"  ? {prompts[0]['title']}{_more(prompts)}", "yellow"), width - 20)
         lines.append(title + plain("  Ctrl+N opens it", "dim"))
-    if errands and not is_home:
+    if errands and (desk.running or not is_home):  # What holds a command up may hold those rows up too.
         progress = f"{errands[-1]['title']}: {errands[-1]['progress'] or 'starting'}{_more(errands)}"
         lines.append(cut(Text.assemble("  ", drawing.mark("working"), plain(progress, "dim")), width - 2))
     if desk.ready and not isinstance(page, StepPage):
         lines += _ready(desk.ready, width - 2)
     if desk.note or desk.running:
-        lines += wrapped(desk.note or plain("Working…", "dim"), width - 2, "  ")
+        lines += wrapped(
+            desk.note or plain("Working…" + "  /cancel stops it" * bool(errands), "dim"), width - 2, "  "
+        )
     return lines
 
 

@@ -236,7 +236,7 @@ def _compact(row: Json) -> Json:
         shown, hidden = children[:PREVIEW_LINES], children[PREVIEW_LINES:]
         shown += [hidden[0] | {"label": f"… {count(len(hidden), 'more line')}"}] if hidden else []
         return row | {"detail": "", "children": shown}
-    if any(child["actions"] for child in children):
+    if "agent" not in row and any(child["actions"] for child in children):
         return row | {"children": [], "actions": [*row["actions"], {"title": "Hunks", "command": "/changes"}]}
     return row
 
