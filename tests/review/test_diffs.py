@@ -1,10 +1,12 @@
+import shutil
+
 import pytest
 
 from parallel_sidecar.review.quotes import place_of, quote_of
 from parallel_sidecar.tree.git import MAX_OUTPUT_BYTES
 from parallel_sidecar.tree.hunks import Lines
-from tests.support.project import rows, set_row
-from tests.support.review import two_authors
+from tests.support.project import eventually, rows, set_row
+from tests.support.review import say, stop, two_authors
 
 
 def authors(view):
@@ -135,6 +137,16 @@ def test_lines_of_one_hunk_each_go_to_their_own_author(project, arrive):
     assert human.data("/comment app.py:10 Why?")["to"] == ["a1"]
     assert recipients(f"@{shown}") == [["a2"], [], ["a1"]]
 
+    stops = [stop("A part", line) for line in (10, 12, 14, 11)]
+    human.text("/tour")
+    say(project, {"stops": stops})
+    human.act("Open", among=human.hears("parallel/ready"))
+    *own, unchanged = [one["authors"] for one in human.view["data"]["stops"]]
+    assert own == [["Web (a2)", "Api (a1)"], ["Web (a2)"], ["another program"]] and len(unchanged) == 3
+    human.text("/tour-save")
+    api.call("write_file", path="api.tour.md", content="# By an agent\n")
+    assert list(authors(human.run("/diff"))) == ["api.tour.md", "app.py"]
+
     reviewer = project.model.puppet("Review")
     human.text("/review web")
     findings = [{"kind": "risk", "text": "Odd", "file": "app.py", "line": line} for line in (12, 14)]
@@ -157,6 +169,24 @@ def test_agents_that_share_a_commit_keep_their_own_lines(project, arrive):
     for word in ("branch", "commit"):
         assert authors(human.run(f"/diff {word}")) == {"app.py": [(10, "Api (a1)"), (30, "Web (a2)")]}
     assert [human.data(f"/comment app.py:{line} Why?")["to"] for line in (11, 31)] == [["a1"], ["a2"]]
+
+
+def test_a_slow_diff_shows_as_an_errand_and_can_be_cancelled(project, arrive):
+    project.commit({"app.py": rows(3)})
+    hold = project.home / "hold"
+    git = f'case "$*" in *--no-textconv*) while [ -e "{hold}" ]; do sleep 0.1; done; esac\n'
+    git += f'exec {shutil.which("git")} "$@"'
+    project.env["PATH"] = f"{project.programs(git=git)}:{project.env['PATH']}"
+    human = arrive()
+    hold.touch()
+    try:
+        diff = project.spawn("prl", "diff")
+        eventually(lambda: "Diff" in human.text("/hub"), "the errand")
+        assert human.text("/cancel") == "Cancelled: Diff."
+        assert "Cancelled." in diff.communicate(timeout=30)[1]
+    finally:
+        hold.unlink()
+    assert "No uncommitted changes" in human.text("/diff")
 
 
 def test_a_file_that_is_too_large_is_named_and_hides_no_other(project, arrive):

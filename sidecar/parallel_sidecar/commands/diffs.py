@@ -1,16 +1,18 @@
 """Commands for reading a change: uncommitted work, the branch, or commit by commit."""
 
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
 from parallel_sidecar.commands.comments import waiting_comments
 from parallel_sidecar.commands.coverage_marks import mark_coverage
+from parallel_sidecar.commands.errands import with_progress
 from parallel_sidecar.commands.overview import warnings
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, DiffView, ListView, Row, View
-from parallel_sidecar.review.changes import changes_in, numbered_lines
+from parallel_sidecar.review.changes import Report, changes_in, numbered_lines, unreported
 from parallel_sidecar.review.scope import Scope, branch_scope, scope_named
 from parallel_sidecar.tree.past import Commit
 from parallel_sidecar.tree.tree import Tree
@@ -26,7 +28,7 @@ class Captured(NamedTuple):
     files: list[DiffFile]
 
 
-async def capture(caller: Caller, word: str) -> Captured:
+async def capture(caller: Caller, word: str, report: Report = unreported) -> Captured:
     """The change that a word names, as it is now."""
     base_branch = caller.settings().base_branch if word.lower() == "branch" else ""
     scope = await scope_named(word, caller.tree, caller.board, base_branch)
@@ -35,14 +37,19 @@ async def capture(caller: Caller, word: str) -> Captured:
         if scope.author
         else caller.tree
     )
-    return Captured(scope, tree, await changes_in(scope, tree, caller.board, caller.workspace.shelf))
+    return Captured(scope, tree, await changes_in(scope, tree, caller.board, caller.workspace.shelf, report))
+
+
+async def capture_with_progress(caller: Caller, word: str) -> Captured:
+    """Not for a live view: progress is news of the team, on which that view would be captured again."""
+    return await with_progress(caller, "Diff", functools.partial(capture, caller, word))
 
 
 async def diff(caller: Caller, first: str | None, second: str | None) -> View:
     words = [word for word in (first, second) if word and word != WITH_KEPT]
     if len(words) > 1:
         raise ParallelError(f"Usage: /diff [agent|all|branch|commit] [{WITH_KEPT}]")
-    scope, tree, files = await capture(caller, "".join(words))
+    scope, tree, files = await capture_with_progress(caller, "".join(words))
     shows_kept = WITH_KEPT in (first, second)
     view = DiffView(
         title=visible(scope.title),

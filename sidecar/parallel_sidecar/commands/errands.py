@@ -1,10 +1,11 @@
 """Running a command's slow part in the background, and cancelling it."""
 
 import asyncio
+import contextlib
 import logging
 import secrets
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import NamedTuple, TypeVar
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.errors import ParallelError
@@ -14,6 +15,8 @@ from parallel_sidecar.protocol.views import Action, MessageView, Row, View
 from parallel_sidecar.review.errands import Errand
 
 CANCELLED = "Cancelled."
+QUIET_SECONDS = 1
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -46,6 +49,30 @@ async def in_background(caller: Caller, title: str, work: Callable[[Errand], Awa
         return view
     text = f"{title} is under way. You are told when it is ready; /cancel stops it."
     return MessageView(text=text, data={"errand": errand.number})
+
+
+async def with_progress(
+    caller: Caller, title: str, work: Callable[[Callable[[str], None]], Coroutine[None, None, T]]
+) -> T:
+    """For what a command waits for. If that takes long, it shows as an errand, and can be cancelled."""
+    errand: Errand | None = None
+    task = asyncio.create_task(work(lambda progress: errand.report(progress) if errand else None))
+
+    async def watch(_: Errand) -> None:
+        with contextlib.suppress(Exception):  # The command reports it.
+            await task
+
+    try:
+        await asyncio.wait([task], timeout=QUIET_SECONDS)
+        if not task.done():
+            errand = caller.workspace.errands.start(title, watch)
+            caller.own(errand.task)
+            await asyncio.wait([task])
+    finally:
+        task.cancel()
+    if task.cancelled():
+        raise ParallelError(CANCELLED)
+    return task.result()
 
 
 def streaming(

@@ -5,8 +5,10 @@ import codecs
 import contextlib
 import hashlib
 import io
+import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 
 from unidiff.errors import UnidiffParseError
@@ -32,8 +34,17 @@ MAX_BLAMED_FILES = 200
 MAX_RENAME_PAIRS = 10_000
 TOO_LARGE = "too large to show here"
 COMMITTED = "a commit"
+Report = Callable[[str], None]
+"""Is told of progress, in words."""
 _Patches = dict[str, PatchedFile | None]
 """By path. None where the patch was cut off before the file."""
+
+
+class SharedHunk(DiffHunk):
+    """One with several authors. A client gets it as a plain hunk."""
+
+    by_line: list[list[str]]
+    """Who changed each of `lines`, where that is known."""
 
 
 @dataclass
@@ -56,13 +67,20 @@ class _Change:
         return [_text(line) for hunk in self.patched or () for line in hunk if line.line_type in ("+", "-")]
 
 
-async def changes_in(scope: Scope, tree: Tree, board: Board, shelf: Shelf) -> list[DiffFile]:
-    await tree.lookout.catch_up()
+def unreported(_: str) -> None:
+    pass
+
+
+async def changes_in(
+    scope: Scope, tree: Tree, board: Board, shelf: Shelf, report: Report = unreported
+) -> list[DiffFile]:
+    await asyncio.shield(tree.lookout.catch_up())  # Cut short, it would leave changes unrecorded.
     from_git = await _from_git(scope, tree)
     if scope.commit:
         changes = await _of_commit(scope.commit, from_git, tree, board, shelf)
     else:
-        changes = await _of_tree(scope, from_git, tree)
+        changes = await _of_tree(scope, from_git, tree, board.members, report)
+        report("finding the authors")
         await _credit_commits(scope.base, changes, tree, board, shelf)
     handwriting = Handwriting(tree.journal)
     for change in changes:
@@ -124,13 +142,17 @@ async def _of_commit(
     return changes
 
 
-async def _of_tree(scope: Scope, from_git: _Patches, tree: Tree) -> list[_Change]:
+async def _of_tree(
+    scope: Scope, from_git: _Patches, tree: Tree, agents: Container[str], report: Report
+) -> list[_Change]:
     status = await tree.git.uncommitted() if tree.git.checkout else {}
     is_unborn = not (await tree.git.head()).commit
     paths = {path for path, letters in status.items() if letters == "??" or is_unborn}
     paths |= {path for path in tree.records if not tree.git.checkout or tree.git.inner_root(path)}
     changes, untracked = [], []
-    for path in sorted(paths | from_git.keys()):
+    paths |= from_git.keys()
+    for done, path in enumerate(sorted(paths)):
+        report(f"reading file {done // 50 * 50 or 1:,} of {len(paths):,}")
         if is_scratch(path) or path.endswith("/") or tree.disk.is_private(path):
             continue
         spans = []
@@ -138,6 +160,8 @@ async def _of_tree(scope: Scope, from_git: _Patches, tree: Tree) -> list[_Change
             spans = await tree.hunks(path)
         if scope.author and all(span.author != scope.author for span in spans):
             continue
+        if path.endswith(SUFFIX) and path not in from_git and not any(s.author in agents for s in spans):
+            continue  # A tour that the human saved is a note about the work, and no part of it.
         nobody = COMMITTED if scope.base and path not in status else PROGRAM
         changes.append(_Change(_file(tree, path, from_git.get(path)), from_git.get(path), spans, nobody))
         if path not in from_git:
@@ -183,10 +207,29 @@ def _shown(
                 shown.authors = [one for one in shown.authors if one in own or one not in change.samples]
             if not author or author in shown.authors:
                 shown.authors = list(map(label, shown.authors))
-                file.hunks.append(shown)
+                file.hunks.append(_shared(shown, change, label) if len(shown.authors) > 1 else shown)
                 room -= sum(map(len, shown.lines))
         files.append(file)
     return files
+
+
+def _shared(hunk: DiffHunk, change: _Change, label: Callable[[str], str]) -> SharedHunk:
+    lines = list(numbered_lines(change.file, hunk))
+    first, end = lines[0][0] - 1, lines[-1][0]
+    owners: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+    for span in change.spans:
+        if span.start == span.end:
+            owners[span.start, "-"].append(span.author)
+        for at in range(max(span.start, first), min(span.end, end)):
+            owners[at, "+"].append(span.author)
+
+    def authors(number: int, line: str) -> list[str]:
+        found = owners[number - 1, line[0]] or [change.nobody] * (line[0] == "+" and has_words([line]))
+        if len(found) > 1:
+            found = [one for one in writers(change.samples, [line]) or () if one in found] or found
+        return list(map(label, found))
+
+    return SharedHunk(**dict(hunk), by_line=list(itertools.starmap(authors, lines)))
 
 
 def _with_renames(changes: list[_Change]) -> list[_Change]:

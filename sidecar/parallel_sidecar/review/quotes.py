@@ -5,7 +5,7 @@ import bisect
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.tours import Quote
 from parallel_sidecar.protocol.views import DiffFile
-from parallel_sidecar.review.changes import numbered_lines
+from parallel_sidecar.review.changes import SharedHunk, numbered_lines
 from parallel_sidecar.tree.credit import has_words
 from parallel_sidecar.tree.hunks import Lines
 
@@ -67,16 +67,17 @@ def _is_framed_elsewhere(quote: Quote, now: list[str], found: int) -> bool:
 
 
 def quote_from(file: DiffFile, place: Lines) -> tuple[Quote, list[str]]:
-    """The part of a place that lies in one hunk of a diff, and that hunk's authors."""
+    """The part of a place that lies in one hunk of a diff, and who changed it or, failing that, the hunk."""
     for hunk in file.hunks:
         lines = [(number - 1, line) for number, line in numbered_lines(file, hunk)]
         if inside := [(at, line) for at, line in lines if place.start <= at < place.end]:
             there = [(at, line[1:]) for at, line in lines if line[0] != "-"]
             before = [line for at, line in there if at < place.start][-3:]
             after = [line for at, line in there if at >= place.end][:3]
-            return Quote(
-                start=inside[0][0], marked=[line for _, line in inside], before=before, after=after
-            ), hunk.authors
+            quote = Quote(start=inside[0][0], marked=[line for _, line in inside], before=before, after=after)
+            by_line = zip(lines, hunk.by_line if isinstance(hunk, SharedHunk) else (), strict=False)
+            own = {one for (at, _), authors in by_line if place.start <= at < place.end for one in authors}
+            return quote, [one for one in hunk.authors if one in own] or hunk.authors
     raise ParallelError(f"Line {place.start + 1} of {file.path} is not in the diff.")
 
 

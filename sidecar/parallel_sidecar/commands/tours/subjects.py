@@ -6,7 +6,7 @@ import hashlib
 from pathlib import PurePosixPath
 
 from parallel_sidecar.commands.command import Caller, first_word
-from parallel_sidecar.commands.diffs import Captured, capture
+from parallel_sidecar.commands.diffs import Captured, capture_with_progress
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import Event, PromptOpened, ToolStarted
 from parallel_sidecar.protocol.text import one_line
@@ -41,7 +41,7 @@ def digest(text: str) -> str:
 
 
 async def capture_for_tour(caller: Caller, word: str) -> Captured:
-    found = await capture(caller, word)
+    found = await capture_with_progress(caller, word)
     return found._replace(files=[file for file in found.files if not file.path.endswith(SUFFIX)])
 
 
