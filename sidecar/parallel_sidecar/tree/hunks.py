@@ -3,12 +3,15 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel, Levenshtein
 
 L = TypeVar("L", bound=Hashable)
+# Equal lines: where they start in the old text and in the new, and how many they are.
+_Run = tuple[int, int, int]
 
 # An exact alignment takes a bit of memory for each pair of lines.
 _MAX_EXACT_PAIRS = 100_000_000
@@ -59,35 +62,69 @@ def overlaps(a: Lines, b: Lines) -> bool:
 
 
 def diff(old: Sequence[L], new: Sequence[L]) -> list[Hunk]:
-    shortest = min(len(old), len(new))
-    head = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), shortest)
-    ends = islice(zip(reversed(old), reversed(new), strict=False), shortest - head)
-    tail = next((n for n, (a, b) in enumerate(ends) if a != b), shortest - head)
-    hunks, at, new_at = [], head, head
-    pairs = [
-        (head + i, head + j) for i, j in _align(old[head : len(old) - tail], new[head : len(new) - tail])
-    ]
-    for i, j in [*pairs, (len(old) - tail, len(new) - tail)]:
+    """This runs at each keystroke, so Python loops over the changes, and only C over the lines."""
+    old, new = list(old), list(new)
+    head = _equal_run(old, 0, new, 0)
+    rest, new_rest = old[head:], new[head:]
+    tail = _equal_run(rest[::-1], 0, new_rest[::-1], 0)
+    runs = _align(rest[: len(rest) - tail], new_rest[: len(new_rest) - tail])
+    hunks, at, new_at = [], 0, 0
+    for i, j, size in [*runs, (len(rest) - tail, len(new_rest) - tail, tail)]:
         if (i, j) != (at, new_at):
-            hunks.append(Hunk(at, i, new_at, j))
-        at, new_at = i + 1, j + 1
+            hunks.append(Hunk(head + at, head + i, head + new_at, head + j))
+        at, new_at = i + size, j + size
     return _slid_down(hunks, old, new)
 
 
-def _align(old: Sequence[L], new: Sequence[L]) -> Iterator[tuple[int, int]]:
+def _equal_run(old: list[L], i: int, new: list[L], j: int) -> int:
+    """How many lines are equal from `old[i]` and `new[j]` on."""
+    size, step, most = 0, 16, min(len(old) - i, len(new) - j)
+    while size < most:
+        end = min(size + step, most)
+        ours, theirs = old[i + size : i + end], new[j + size : j + end]
+        if ours != theirs:
+            return next(compress(count(size), map(ne, ours, theirs)))
+        size, step = end, min(step * 2, 256)
+    return most
+
+
+def _align(old: list[L], new: list[L]) -> Iterator[_Run]:
     """Pairs equal lines: those that occur once on each side first, then whatever lies between them."""
     if not old or not new:
         return
-    in_old, in_new = Counter(old), Counter(new)
-    where = {line: j for j, line in enumerate(new) if in_new[line] == 1 and in_old[line] == 1}
-    anchors = _longest_rising([(i, where[line]) for i, line in enumerate(old) if line in where])
     at = new_at = 0
-    for i, j in [*anchors, (len(old), len(new))]:
+    for i, j, size in [*_anchors(old, new), (len(old), len(new), 0)]:
         if i > at and j > new_at:
-            yield from ((at + a, new_at + b) for a, b in _common(old[at:i], new[new_at:j]))
-        if i < len(old):
-            yield i, j
-        at, new_at = i + 1, j + 1
+            yield from ((at + a, new_at + b, n) for a, b, n in _common(old[at:i], new[new_at:j]))
+        if size:
+            yield i, j, size
+        at, new_at = i + size, j + size
+
+
+def _anchors(old: list[L], new: list[L]) -> list[_Run]:
+    """Equal runs, in order, that start and end with a line that each side has once."""
+    in_old, in_new = Counter(old), Counter(new)
+
+    def is_anchor(i: int) -> bool:
+        return in_old[old[i]] == 1 == in_new.get(old[i])
+
+    def run_from(i: int, j: int) -> _Run:
+        size = _equal_run(old, i, new, j)
+        while not is_anchor(i + size - 1):
+            size -= 1
+        return i, j, size
+
+    runs, i, j = [], 0, 0
+    while (i := next(filter(is_anchor, range(i, len(old))), -1)) >= 0:
+        try:
+            runs.append(run_from(i, new.index(old[i], j)))
+        except ValueError:
+            # Lines have changed places. The most that can keep their order stay.
+            where = dict(zip(new, count()))
+            pairs = [(i, where[old[i]]) for i in filter(is_anchor, range(len(old)))]
+            return [(i, j, 1) for i, j in _longest_rising(pairs)]
+        i, j = i + runs[-1][2], runs[-1][1] + runs[-1][2]
+    return runs
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -104,18 +141,19 @@ def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return chain[::-1]
 
 
-def _common(old: Sequence[L], new: Sequence[L]) -> Iterator[tuple[int, int]]:
+def _common(old: list[L], new: list[L]) -> list[_Run]:
+    if old == new:
+        return [(0, 0, len(old))]
     # rapidfuzz compares hashes, and a collision would merge the wrong line. Numbers cannot collide.
-    numbers: dict[L, int] = {}
-    a, b = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new))
+    number = dict(zip(dict.fromkeys(old + new), count())).__getitem__
+    a, b = list(map(number, old)), list(map(number, new))
     if len(a) * len(b) <= _MAX_EXACT_PAIRS:
         blocks = Indel.opcodes(a, b).as_matching_blocks()
     elif (edits := Levenshtein.distance(a, b, score_cutoff=_MAX_BANDED_EDITS)) <= _MAX_BANDED_EDITS:
         blocks = Levenshtein.opcodes(a, b, score_hint=edits).as_matching_blocks()
     else:
-        return
-    for block in blocks:
-        yield from ((block.a + n, block.b + n) for n in range(block.size))
+        return []
+    return [(block.a, block.b, block.size) for block in blocks if block.size]
 
 
 def _slid_down(hunks: list[Hunk], old: Sequence[L], new: Sequence[L]) -> list[Hunk]:
