@@ -64,3 +64,11 @@ def test_methods_are_flagged_only_where_the_receiver_is_certain(drift):
         ("main.go", 3),
     ]
     assert drift(files, {"cart/cart.go": "package cart\ntype Cart struct{ Base }\n"}) == []
+
+
+@pytest.mark.parametrize(("result", "lines"), [("(*Cart, error)", [2, 5]), ("(Adder, error)", [5])])
+def test_a_receiver_is_known_by_its_constructors_result_or_its_field(drift, result, lines):
+    cart = f"package cart\ntype Cart struct{{}}\nfunc NewCart() {result} {{}}\nfunc (c *Cart) Add(%s) {{}}"
+    files = FILES | main("c, err := cart.NewCart(); c.Add()") | {"cart/cart.go": cart % ""}
+    files["main.go"] += "type S struct { c *cart.Cart; d Other }\nfunc (s S) f() { s.d.Add()\ns.c.Add() }\n"
+    assert drift(files, {"cart/cart.go": cart % "n int"}) == [("main.go", n) for n in lines]

@@ -72,3 +72,8 @@ def test_a_call_must_fit_one_of_the_constructors(drift):
     assert drift(files, cart("Cart(int a) {}")) == [(USE, 1)]
     assert drift(files, cart("Cart(int a) {} Cart() {}")) == []
     assert drift(files, {CART: None}) == [(USE, 0), (USE, 1)]
+
+
+def test_a_call_of_the_superclasss_constructor_is_flagged(drift):
+    files = {"A.java": "class A { A(int a) {} }", "B.java": "class B extends A { B() { super(1); } }"}
+    assert drift(files, {"A.java": "class A { A() {} }"}) == [("B.java", 0)]

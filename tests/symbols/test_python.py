@@ -169,4 +169,19 @@ def test_a_signature_is_one_line_without_comments_or_values():
 
 def test_a_syntax_error_is_found_after_earlier_edits_of_the_file():
     texts = [CART, COUNTED, "# é\n" + COUNTED + TOTAL, CART + "def f(:\n" + TOTAL, CART, ""]
-    assert [error_line("edited.py", text.encode()) for text in texts] == [None, None, None, 3, None, None]
+    end = "#" * 100_000  # Too long for Python's own parser to be asked.
+    assert [error_line("edited.py", (text + end).encode()) for text in texts] == [
+        None,
+        None,
+        None,
+        3,
+        None,
+        None,
+    ]
+
+
+def test_a_member_of_an_enum_and_a_method_of_a_generic_class_are_flagged(drift):
+    api = "class State(Enum):\n    %s = 1\nclass Box(Generic[T]):\n    def put(self, %s): ...\n"
+    use = "import api\napi.State.OPEN\ndef f(box: api.Box[int]): box.put()\n"
+    files = {"api.py": api % ("OPEN", ""), "use.py": use}
+    assert drift(files, {"api.py": api % ("PAID", "a")}) == [("use.py", 1), ("use.py", 2)]

@@ -72,3 +72,13 @@ def test_associated_functions_and_methods_of_certain_receivers_are_flagged(drift
     assert drift(files, changed) == [("src/pay.rs", 1), ("src/pay.rs", 2)]
     moved = {"src/cart.rs": "pub struct Cart;", "src/more.rs": "use crate::cart::Cart;" + members % ("", "")}
     assert drift(files, moved) == []
+
+
+def test_a_receiver_is_known_by_new_or_by_its_field(drift):
+    cart = "pub struct Cart; impl Cart { pub fn add(&self, %s) {} }"
+    use = """use crate::cart::Cart; struct S { c: Cart, d: Other } impl S { fn f(&self) {
+        let c = Cart::new(); c.add();
+        self.c.add();
+        self.d.add(); let e = Cart::other(); e.add(); } }"""
+    files = FILES | {"src/cart.rs": cart % "", "src/pay.rs": use}
+    assert drift(files, {"src/cart.rs": cart % "a: u8"}) == [("src/pay.rs", 1), ("src/pay.rs", 2)]

@@ -118,3 +118,32 @@ def test_methods_are_flagged_only_where_the_receiver_is_certain(drift):
 def test_deep_nesting_does_not_overflow():
     text = "const " + "[" * 3000 + "a" + "]" * 3000 + " = " + "f(() => " * 3000 + "1" + ")" * 3000
     assert [one.name for one in outline_of("a.js", text.encode()).definitions] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("use", "lines"),
+    [
+        ("class A { constructor(private c: Cart) {} f() { this.c.add() } }", [1]),
+        ("class A { c?: Cart; f() { this.c?.add() } }", [1]),
+        ("class A extends Cart { constructor() { super() } }", [1]),
+        ("let c: Cart; async () => await c.add<number>()", [1]),
+        ("pay(State.Open)", [1]),
+        ("pay(State.Paid)", []),
+        ("class A { constructor(c: Cart) {} f() { this.c.add() } }", []),
+        ("(c: Cart) => c instanceof Special && c.add()", []),
+        ("// @ts-expect-error\nnew Cart()", []),
+    ],
+)
+def test_fields_base_classes_and_enums_are_followed_unless_the_code_doubts_them(drift, use, lines):
+    cart = "export class Cart { constructor(%s) {} add(%s) {} }\nexport enum State { %s }"
+    files = {
+        "cart.ts": cart % ("", "", "Open, Paid"),
+        "use.ts": "import { Cart, State } from './cart'\n" + use,
+    }
+    assert drift(files, {"cart.ts": cart % ("a: 1", "a: 1", "Paid = 1")}) == [("use.ts", n) for n in lines]
+
+
+@pytest.mark.parametrize(("head", "lines"), [("", []), ("export const a = 1;", [0])])
+def test_a_plain_script_may_get_a_name_from_another(drift, head, lines):
+    files = {"a.js": head + "total(); function total() {}"}
+    assert drift(files, {"a.js": head + "total()"}) == [("a.js", n) for n in lines]

@@ -79,8 +79,7 @@ class Files(Protocol):
 class Reader(NamedTuple):
     """One language."""
 
-    grammar: Callable[[], Language]
-    """Imports its package when it is first called."""
+    grammar: Language
     outline: Callable[[Node], Outline]
     homes: Callable[[Files, str, str], list[str]]
     """Given a file and the `module` of one of its uses, all files in which the name could be defined.

@@ -2,11 +2,15 @@
 
 import functools
 import importlib
+import re
+import symtable
+import warnings
 from pathlib import PurePosixPath
 
 from rapidfuzz.distance import Postfix, Prefix
 from tree_sitter import Node, Parser, Tree
 
+from parallel_sidecar.symbols.grammar_gaps import bridged
 from parallel_sidecar.symbols.outline import Outline, Reader
 
 MAX_BYTES = 1 << 20
@@ -18,6 +22,13 @@ _MODULES = {
     "java": ".java",
 }
 _MODULE_OF = {suffix: module for module, suffixes in _MODULES.items() for suffix in suffixes.split()}
+_OTHER_DIALECT = re.compile(rb"(?://|\*) *@(?:no)?flow\b|\A<\?xml")
+"""Flow's types in a `.js` file, and Qt's translations in a `.ts` file."""
+_PIECE = 16_384
+_COMPILED_BYTES = 100_000
+"""Python's own parser holds up every thread while it runs."""
+_COMPILED_NAME = "<written>"
+warnings.filterwarnings("ignore", module=_COMPILED_NAME)
 _KEPT_TREES = 8
 _last_parsed: dict[str, tuple[bytes, Tree]] = {}
 
@@ -27,7 +38,7 @@ def is_source(path: str) -> bool:
 
 
 def reader_of(path: str) -> Reader:
-    """Each language's module has `reader(suffix)`."""
+    """Each language's module has `reader(suffix)`, and is imported when it is first needed."""
     return _reader(PurePosixPath(path).suffix)
 
 
@@ -41,26 +52,62 @@ def outline_of(path: str, content: bytes) -> Outline | None:
     """None for another language, or a file that is too large. It may be called from any thread."""
     if not is_source(path) or len(content) > MAX_BYTES:
         return None
-    return _outline(reader_of(path), content)
+    return _outline(PurePosixPath(path).suffix, content)
 
 
 @functools.lru_cache(maxsize=512)
-def _outline(reader: Reader, content: bytes) -> Outline:
-    root = Parser(reader.grammar()).parse(content).root_node
-    return reader.outline(root)._replace(error_line=_first_error(root))
+def _outline(suffix: str, content: bytes) -> Outline:
+    root = parse(suffix, content)
+    return _reader(suffix).outline(root)._replace(error_line=_first_error(root))
+
+
+def parse(suffix: str, content: bytes) -> Node:
+    root = _parse(suffix, content).root_node
+    return _past_the_gaps(suffix, content, root) if root.has_error else root
+
+
+def _parse(suffix: str, content: bytes | bytearray, old: Tree | None = None) -> Tree:
+    parser = Parser(_reader(suffix).grammar)
+    if not old and len(content) > _PIECE:
+        # The parser holds the interpreter's lock, and lets other threads run only when it asks for a piece.
+        old = parser.parse(lambda at, _: content[at : at + _PIECE])
+    return parser.parse(content, old) if old else parser.parse(content)
+
+
+def _past_the_gaps(suffix: str, content: bytes, rejected: Node) -> Node:
+    """Whichever gets further: the file as it is, or with the grammar's gaps bridged."""
+    ended = content + b"\n"  # Go's grammar needs it.
+    text = bridged(_MODULE_OF[suffix], ended)
+    if text == ended and content.endswith(b"\n"):
+        return rejected
+    root = _parse(suffix, text).root_node
+    text[:] = ended  # Nodes read their text from here, so names and signatures are as they were written.
+    line = _first_error(root)
+    return root if line is None or line > (_first_error(rejected) or 0) else rejected
 
 
 def error_line(path: str, content: bytes) -> int | None:
-    """As an outline has it, but a file that was asked about lately is parsed only where it changed."""
-    if not is_source(path) or len(content) > MAX_BYTES:
+    """For a write's result. A file that was asked about lately is parsed only where it changed."""
+    suffix = PurePosixPath(path).suffix
+    if not is_source(path) or len(content) > MAX_BYTES or _OTHER_DIALECT.search(content, 0, 2000):
         return None
-    parser, last = Parser(reader_of(path).grammar()), _last_parsed.pop(path, None)
-    tree = parser.parse(content, _edited(*last, content)) if last else parser.parse(content)
-    if not tree.root_node.has_error:
-        _last_parsed[path] = content, tree
-        for stale in list(_last_parsed)[:-_KEPT_TREES]:
-            _last_parsed.pop(stale, None)
-    return _first_error(tree.root_node)
+    if _MODULE_OF[suffix] == "python" and len(content) <= _COMPILED_BYTES:
+        try:
+            symtable.symtable(content, _COMPILED_NAME, "exec")  # type: ignore[arg-type]
+        except IndentationError as error:  # The grammar lets much of this pass.
+            return (error.lineno or 1) - 1
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            pass  # It may be for a newer Python than this one.
+        else:
+            return None
+    last = _last_parsed.pop(path, None)
+    tree = _parse(suffix, content, _edited(*last, content) if last else None)
+    if tree.root_node.has_error:
+        return _first_error(_past_the_gaps(suffix, content, tree.root_node))
+    _last_parsed[path] = content, tree
+    for stale in list(_last_parsed)[:-_KEPT_TREES]:
+        _last_parsed.pop(stale, None)
+    return None
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:

@@ -1,10 +1,12 @@
-"""Go. A use's module is an import path, or the file's package name and then its dot imports."""
+"""Go. A use's module is an import path, or the file's package name and then its dot imports. `#Type` follows
+if the receiver came from `NewType`."""
 
 import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+import tree_sitter_go
 from tree_sitter import Language, Node
 
 from parallel_sidecar.symbols.languages.syntax import (
@@ -20,6 +22,7 @@ from parallel_sidecar.symbols.languages.syntax import (
     words,
 )
 from parallel_sidecar.symbols.outline import Files, Parameter, Parameters, Reader
+from parallel_sidecar.symbols.reading import outline_of
 
 _BUILT_IN = words(
     "_ any append bool byte cap clear close comparable complex complex64 complex128 copy delete "
@@ -31,17 +34,27 @@ _SPECS = ("var_spec", "const_spec", "type_spec", "type_alias")
 
 
 def reader(_: str) -> Reader:
-    return Reader(_grammar, lambda root: _Go(root).outline(), _homes)
-
-
-def _grammar() -> Language:
-    import tree_sitter_go
-
-    return Language(tree_sitter_go.language())
+    return Reader(Language(tree_sitter_go.language()), lambda root: _Go(root).outline(), _homes)
 
 
 def _homes(files: Files, path: str, module: str) -> list[str]:
     """Files for every platform count, so a use that fits one of them fits."""
+    module, _, made = module.partition("#")
+    homes = _package_homes(files, path, module)
+    return homes if not made or any(_makes(home, files.read(home), made) for home in homes) else []
+
+
+def _makes(path: str, content: bytes | None, name: str) -> bool:
+    """Whether a file's `NewType` returns what its name promises."""
+    outline = outline_of(path, content) if content and f"New{name}".encode() in content else None
+    result = re.compile(rf"\) (\*?{name}|\(\*?{name}, \w+\))$")
+    return any(
+        one.name == f"New{name}" and result.search(one.signature)
+        for one in (outline.definitions if outline else ())
+    )
+
+
+def _package_homes(files: Files, path: str, module: str) -> list[str]:
     if not module.startswith("package "):
         return _imported(files, path, module)
     _, package, *dotted = module.split(" ")
@@ -88,6 +101,7 @@ class _Go(Source):
 
     def read_definitions(self) -> None:
         self.own, self.imports = "package", dict[str, str]()
+        self.fields: dict[str, Node | None] = {}
         for node in parts(self.root):
             name = text(part(node, "name"))
             if node.type == "package_clause":
@@ -125,6 +139,8 @@ class _Go(Source):
                     self.define(names[0], "function", member, heading(member), _parameters(member))
                 elif names:
                     self.others.update(names)
+                    if not part(spec, "type_parameters"):
+                        self.fields |= dict.fromkeys(names, _named(part(member, "type")))
                 else:
                     self.open_scopes.add(name)
 
@@ -147,21 +163,36 @@ class _Go(Source):
                     self._bind(spot.scope, name, node.end_byte, part(node, "type"))
         elif spot.kind in ("short_var_declaration", "range_clause", "receive_statement"):
             names, values = parts(part(node, "left")), parts(part(node, "right"))
-            is_paired = spot.kind == "short_var_declaration" and len(names) == len(values)
+            is_paired = len(names) == len(values)
             for index, name in enumerate(names if any(one.type == ":=" for one in node.children) else ()):
                 # `:=` only assigns to a name that its scope has already, as a parameter too.
                 scopes = [spot.scope, spot.scope.outer or spot.scope]
-                is_new = is_paired and not any(text(name) in scope.names for scope in scopes)
-                self._bind(spot.scope, name, node.end_byte, _made(values[index]) if is_new else None)
+                is_new = spot.kind == "short_var_declaration" and not any(
+                    text(name) in scope.names for scope in scopes
+                )
+                value = values[index] if is_new and (is_paired or not index) and values else None
+                made = self._constructed(value, spot.scope)
+                self._bind(spot.scope, name, node.end_byte, _made(value) if value else None, made)
         elif spot.kind == "type_switch_statement":
             for name in parts(part(node, "alias")):
                 self._bind(spot.inner, name, (part(node, "value") or name).end_byte, None)
         elif spot.kind == "function_declaration":
             self.binders.add((part(node, "name") or node).id)
 
-    def _bind(self, scope: Scope, name: Node, since: int, shape: Node | None) -> None:
+    def _bind(
+        self, scope: Scope, name: Node, since: int, shape: Node | None, made: Origin | None = None
+    ) -> None:
         self.binders.add(name.id)
-        scope.bind(text(name), since, _named(shape))
+        scope.bind(text(name), since, _named(shape), made)
+
+    def _constructed(self, value: Node | None, scope: Scope) -> Origin | None:
+        """The type that `NewType(...)` or `p.NewType(...)` promises."""
+        callee = part(value, "function")
+        found = re.fullmatch(r"(?:(\w+)\.)?New(\w+)", text(callee))
+        if not callee or not found or scope.find(found[1] or found[0], callee.start_byte):
+            return None
+        module = self.imports.get(found[1]) if found[1] else self.own
+        return Origin(f"{module}#{found[2]}", found[2]) if module else None
 
     def read_use(self, spot: Spot) -> None:
         node, parent = spot.node, spot.parent
@@ -172,13 +203,24 @@ class _Go(Source):
             is_key = parent.field == "key" and parent.kind == "literal_element"
             if not is_key and parent.kind != "qualified_type" and text(node) not in self.imports:
                 self.use(self._origin(node, spot.scope), node, passed)
-        elif spot.kind == "selector_expression" and kind(left := part(node, "operand")) == "identifier":
-            name, member = text(left), part(node, "field") or node
-            if local := spot.scope.find(name, node.start_byte):
-                owner = self._origin(local.type, local.scope) if local.type and local.scope else None
-                self.use(owner.member(text(member)) if owner and passed else None, member, passed)
-            elif name in self.imports:
+        elif spot.kind == "selector_expression" and (left := part(node, "operand")):
+            name, member = text(left) if left.type == "identifier" else "", part(node, "field") or node
+            if name in self.imports and not spot.scope.find(name, node.start_byte):
                 self.use(Origin(self.imports[name], text(member)), member, passed)
+            elif passed and (owner := self._receiver(left, spot.scope)):
+                self.use(owner.member(text(member)), member, passed)
+
+    def _receiver(self, node: Node, scope: Scope) -> Origin | None:
+        """The type of a local name, or of its field if this file has the struct."""
+        name = part(node, "operand") if node.type == "selector_expression" else node
+        local = scope.find(text(name), node.start_byte) if kind(name) == "identifier" else None
+        if not local or not local.scope:
+            return None
+        owner = self._origin(local.type, local.scope) if local.type else local.origin
+        if not owner or name == node:
+            return owner
+        shape = self.fields.get(f"{owner.name}.{text(part(node, 'field'))}")
+        return self._origin(shape, Scope("file")) if shape and owner.module == self.own else None
 
     def _origin(self, node: Node, scope: Scope) -> Origin | None:
         if node.type == "qualified_type":

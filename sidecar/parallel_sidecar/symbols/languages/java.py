@@ -7,7 +7,8 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser
+import tree_sitter_java
+from tree_sitter import Language, Node
 
 from parallel_sidecar.symbols.languages.syntax import (
     MAX_DEPTH,
@@ -24,7 +25,7 @@ from parallel_sidecar.symbols.languages.syntax import (
     words,
 )
 from parallel_sidecar.symbols.outline import Files, Parameter, Parameters, Reader
-from parallel_sidecar.symbols.reading import MAX_BYTES
+from parallel_sidecar.symbols.reading import MAX_BYTES, parse
 
 _TYPES = frozenset(
     f"{one}_declaration" for one in ("class", "interface", "enum", "record", "annotation_type")
@@ -37,13 +38,7 @@ _VARIABLES = ("formal_parameter", "catch_formal_parameter", "resource", "enhance
 
 
 def reader(_: str) -> Reader:
-    return Reader(_grammar, lambda root: _Java(root).outline(), _homes)
-
-
-def _grammar() -> Language:
-    import tree_sitter_java
-
-    return Language(tree_sitter_java.language())
+    return Reader(Language(tree_sitter_java.language()), lambda root: _Java(root).outline(), _homes)
 
 
 def _homes(files: Files, path: str, module: str) -> list[str]:
@@ -96,7 +91,7 @@ class _Family(NamedTuple):
 
 @functools.lru_cache(maxsize=512)
 def _family(content: bytes | None) -> _Family:
-    source = _Java(Parser(_grammar()).parse((content or b"")[:MAX_BYTES]).root_node)
+    source = _Java(parse(".java", (content or b"")[:MAX_BYTES]))
     methods: dict[str, list[Parameters]] = {}
     for one in source.outline().definitions:
         if one.kind == "method" and one.parameters is not None:
@@ -235,8 +230,11 @@ class _Java(Source):
         elif spot.kind == "object_creation_expression" and node.children[0].type == "new":
             # With a body it may implement an interface, which takes no arguments and so fits too.
             self.use(self._type(_steps(part(node, "type")), scope), node, part(node, "arguments"))
-        elif spot.kind == "explicit_constructor_invocation" and kind(part(node, "constructor")) == "this":
-            self.use(self._own(scope), node, part(node, "arguments"))
+        elif spot.kind == "explicit_constructor_invocation":
+            made = self._own(scope)
+            if made and kind(part(node, "constructor")) == "super":
+                made = next(iter(self.supertypes.get(made.name, ())), None)
+            self.use(made, node, part(node, "arguments"))
         elif spot.kind in ("type_identifier", "scoped_type_identifier"):
             outer = spot.parent.parent if spot.parent.kind == "generic_type" else spot.parent
             if outer.kind not in ("scoped_type_identifier", "object_creation_expression"):

@@ -1,11 +1,11 @@
 """Reads Python."""
 
 import builtins
-import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import tree_sitter_python
 from tree_sitter import Language, Node
 
 from parallel_sidecar.symbols.languages.python_homes import homes
@@ -34,23 +34,18 @@ _KEEP_THE_PARAMETERS = {
     *("cache", "lru_cache", "contextmanager", "asynccontextmanager", "total_ordering", "dataclass"),
 }
 _ADD_NO_MEMBERS = {"object", "ABC", "Generic", "Protocol", "NamedTuple"}
+_ENUMS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
 _MAKES_NAMES = re.compile(r"\bglobals\(\)|\bsys\.modules\[|^(exec|locals|vars)\(", re.MULTILINE)
 _MAKES_MEMBERS = re.compile(r"__getattr|setattr|__slots__|__dict__|\b(locals|vars)\(")
 _UNUSUAL_FIELDS = re.compile(r"\binit\s*=|kw_only|KW_ONLY")
 _OPTIONAL = re.compile(r"(?:\w+\.)?Optional\[(.*)\]|(.*)\|None|None\|(.*)")
 _DOTTED = re.compile(r"\w+(\.\w+)*")
 _MAX_SIGNATURE = 300
+_MAX_DOTS = 20
 
 
 def reader(suffix: str) -> Reader:
-    return Reader(_grammar, _outline, homes)
-
-
-@functools.cache
-def _grammar() -> Language:
-    import tree_sitter_python
-
-    return Language(tree_sitter_python.language())
+    return Reader(Language(tree_sitter_python.language()), _outline, homes)
 
 
 def _outline(root: Node) -> Outline:
@@ -147,7 +142,7 @@ def _bases(scope: Scope) -> list[Node]:
 
 
 def _may_have_more(type_: Binding) -> bool:
-    has_base = not _ADD_NO_MEMBERS.issuperset(map(last_name, _bases(type_.scope)))
+    has_base = not (_ADD_NO_MEMBERS | _ENUMS).issuperset(map(last_name, _bases(type_.scope)))
     return has_base or _is_wrapped(type_) or bool(_MAKES_MEMBERS.search(text(type_.node)))
 
 
@@ -238,6 +233,8 @@ def _origin(node: Node, scope: Scope) -> _Origin | None:
     while node.type == "attribute" and (owner := node.child_by_field_name("object")):
         names.insert(0, text(node.child_by_field_name("attribute")))
         node = owner
+        if len(names) > _MAX_DOTS:
+            return None
     if node.type == "call":
         made = _base_class(scope) if text(node) == "super()" else _made_by(node, scope)
         return made and made.dot(*names)
@@ -309,7 +306,7 @@ def _annotated(annotation: Node, scope: Scope) -> _Origin | None:
     written = re.sub(r"""[\s"']""", "", text(annotation))
     if optional := _OPTIONAL.fullmatch(written):
         written = optional[optional.lastindex or 0]
-    return _class(written, scope)
+    return _class(written if "|" in written else written.partition("[")[0], scope)
 
 
 def _base_class(scope: Scope) -> _Origin | None:

@@ -56,7 +56,10 @@ class Scope:
         return scope
 
     def is_probed(self, expression: str) -> bool:
-        return expression in self.probed or bool(self.outer and self.outer.is_probed(expression))
+        scope = self
+        while scope.outer and expression not in scope.probed:
+            scope = scope.outer
+        return expression in scope.probed
 
 
 class Reading(NamedTuple):

@@ -6,7 +6,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from tree_sitter import Language, Node, Parser
+import tree_sitter_rust
+from tree_sitter import Language, Node
 
 from parallel_sidecar.symbols.languages.rust_items import Items, Module, bare, imports, steps_of
 from parallel_sidecar.symbols.languages.rust_paths import (
@@ -28,7 +29,7 @@ from parallel_sidecar.symbols.languages.syntax import (
     words,
 )
 from parallel_sidecar.symbols.outline import Files, Reader
-from parallel_sidecar.symbols.reading import MAX_BYTES
+from parallel_sidecar.symbols.reading import MAX_BYTES, parse
 
 _PRELUDE = words(
     "AsMut AsRef Box Clone Copy Default DoubleEndedIterator Drop Eq Err ExactSizeIterator Extend "
@@ -49,13 +50,7 @@ _PATHS = ("identifier", "type_identifier", "scoped_identifier", "scoped_type_ide
 
 
 def reader(_: str) -> Reader:
-    return Reader(_grammar, lambda root: _Rust(root).outline(), _homes)
-
-
-def _grammar() -> Language:
-    import tree_sitter_rust
-
-    return Language(tree_sitter_rust.language())
+    return Reader(Language(tree_sitter_rust.language()), lambda root: _Rust(root).outline(), _homes)
 
 
 def _homes(files: Files, path: str, module: str) -> list[str]:
@@ -121,7 +116,7 @@ def _item_homes(files: Files, path: str, steps: tuple[str, ...]) -> list[str]:
 
 @functools.lru_cache(maxsize=512)
 def _module(content: bytes) -> Module:
-    source = Items(Parser(_grammar()).parse(content[:MAX_BYTES]).root_node)
+    source = Items(parse(".rs", content[:MAX_BYTES]))
     source.read_definitions()
     return source.module._replace(is_open="" in source.open_scopes)
 
@@ -167,9 +162,7 @@ class _Rust(Items):
                 if one.type != "parameter":
                     self._bind(scope, one, node.end_byte, None)
         elif spot.kind in ("let_declaration", "let_condition", "parameter"):
-            value = part(node, "value")
-            made = part(value, "name") if kind(value) == "struct_expression" else None
-            shape = part(node, "type") or (made if kind(made) == "type_identifier" else None)
+            shape = part(node, "type") or _made(part(node, "value"))
             self._bind(scope, part(node, "pattern"), node.end_byte, shape)
         elif spot.kind == "for_expression":
             self._bind(spot.inner, part(node, "pattern"), (part(node, "value") or node).end_byte, None)
@@ -206,17 +199,27 @@ class _Rust(Items):
         passed = part(callee.parent.node, "arguments") if callee.field == "function" else None
         if spot.kind == "field_expression":
             receiver, method = part(node, "value"), part(node, "field") or node
-            if not passed or kind(receiver) not in ("self", "identifier"):
-                return
-            local = scope.find("Self" if kind(receiver) == "self" else text(receiver), node.start_byte)
-            if kind(receiver) == "self" and any("self" in one.names for one in scope.outwards()):
-                return
-            if local and local.type and local.scope:
-                owner = self._from_file(steps_of(local.type), local.scope, local.type.start_byte)
-                if owner and owner[-1][:1].isupper():
-                    self.use(_origin([*owner, text(method)], "."), method, passed)
+            owner = self._receiver(receiver, scope) if passed and receiver else None
+            if owner and owner[-1][:1].isupper():
+                self.use(_origin([*owner, text(method)], "."), method, passed)
         elif spot.parent.kind not in _PATHS and spot.parent.field != "path":
             self.use(_origin(self._from_file(steps_of(node), scope, node.start_byte), "::"), node, passed)
+
+    def _receiver(self, node: Node, scope: Scope) -> list[str] | None:
+        """The type of a local name, or of its field if this file has the struct."""
+        name = part(node, "value") if node.type == "field_expression" else node
+        if kind(name) not in ("self", "identifier"):
+            return None
+        if kind(name) == "self" and any("self" in one.names for one in scope.outwards()):
+            return None
+        local = scope.find("Self" if kind(name) == "self" else text(name), node.start_byte)
+        if not local or not local.type or not local.scope:
+            return None
+        owner = self._from_file(steps_of(local.type), local.scope, local.type.start_byte)
+        if not owner or name == node:
+            return owner
+        shape = self.fields.get(f"{'::'.join(owner)}.{text(part(node, 'field'))}")
+        return self._from_file(steps_of(bare(shape)), Scope("file"), 0)
 
     def _from_file(self, steps: list[str], scope: Scope, at: int) -> list[str] | None:
         """A path as it would be written at the top of the file."""
@@ -239,6 +242,15 @@ class _Rust(Items):
 
     def can_count(self, arguments: Sequence[Node]) -> bool:
         return all(one.type != "attribute_item" for one in arguments)
+
+
+def _made(value: Node | None) -> Node | None:
+    """The type of `T { .. }` or, by convention, of `T::new(..)` and `T::default()`."""
+    if kind(value) == "struct_expression":
+        return name if kind(name := part(value, "name")) == "type_identifier" else None
+    callee = part(value, "function")
+    is_made = kind(callee) == "scoped_identifier" and text(part(callee, "name")) in ("new", "default")
+    return part(callee, "path") if is_made else None
 
 
 def _origin(steps: list[str] | None, joint: str) -> Origin | None:

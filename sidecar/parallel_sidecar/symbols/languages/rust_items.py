@@ -36,6 +36,7 @@ class Module(NamedTuple):
 class Items(Source):
     def read_definitions(self) -> None:
         self.module = Module(set(), set(), {}, [], set())
+        self.fields: dict[str, Node | None] = {}
         self._read_items("", self.root)
         if "" in self.open_scopes:
             self.open_scopes.update(self.module.defined)
@@ -80,6 +81,10 @@ class Items(Source):
                 self.open_scopes.add(name)
             case "struct_item" | "union_item" | "enum_item" | "trait_item":
                 self.define(name, "type", node, heading(node, None if fields else body), fields)
+                if kind(body) == "field_declaration_list" and not part(node, "type_parameters"):
+                    self.fields |= {
+                        f"{name}.{text(part(one, 'name'))}": part(one, "type") for one in parts(body)
+                    }
                 derived = {
                     word for one in attributes if "derive" in one for word in re.findall(r"\b[A-Z]\w*", one)
                 }

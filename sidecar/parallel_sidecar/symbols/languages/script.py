@@ -1,15 +1,19 @@
 """JavaScript and TypeScript. A use's module is "" for its own file, or else `specifier#exported name`."""
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 
-from tree_sitter import Language, Node, Parser
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Language, Node
 
 from parallel_sidecar.symbols.languages.script_definitions import (
     CLASSES,
     FUNCTIONS,
     Definitions,
     Exports,
+    has,
     imported,
     names_in,
     required,
@@ -17,6 +21,7 @@ from parallel_sidecar.symbols.languages.script_definitions import (
 from parallel_sidecar.symbols.languages.script_paths import files_named
 from parallel_sidecar.symbols.languages.syntax import (
     MAX_FOLLOWED,
+    Local,
     Origin,
     Scope,
     Spot,
@@ -26,8 +31,8 @@ from parallel_sidecar.symbols.languages.syntax import (
     text,
     words,
 )
-from parallel_sidecar.symbols.outline import Files, Reader
-from parallel_sidecar.symbols.reading import MAX_BYTES
+from parallel_sidecar.symbols.outline import Files, Outline, Reader
+from parallel_sidecar.symbols.reading import MAX_BYTES, parse
 
 _WITH_THIS = FUNCTIONS - {"arrow_function"}
 _SIGNATURES = words(
@@ -44,20 +49,21 @@ _GLOBALS = words(
     "AbortController Array Awaited Blob Buffer Error Event EventTarget File FormData Headers Map "
     "Node Omit Partial Pick Promise Record Request Response Set Symbol TextDecoder TextEncoder "
     "URL URLSearchParams WebSocket __dirname __filename atob btoa crypto fetch performance "
-    "process queueMicrotask require setImmediate structuredClone"
+    "process queueMicrotask require setImmediate structuredClone AbortSignal ArrayBuffer Document Element "
+    "Iterable Iterator NonNullable Parameters Range Readonly Required ReturnType Storage Text WeakMap Window "
+    "Worker cancelAnimationFrame clearInterval clearTimeout console document isFinite isNaN navigator "
+    "parseFloat parseInt requestAnimationFrame requestIdleCallback setInterval setTimeout window"
 )
+_EXPECTS_AN_ERROR = re.compile(r"@ts-(expect-error|ignore)")
 _OF_OBJECT = words("apply bind call constructor hasOwnProperty toString valueOf")
 
 
 def reader(suffix: str) -> Reader:
     is_typed = "ts" in suffix
-    return Reader(lambda: _grammar(suffix), lambda root: _Script(root, is_typed).outline(), _homes)
+    return Reader(_grammar(suffix), lambda root: _Script(root, is_typed).outline(), _homes)
 
 
 def _grammar(suffix: str) -> Language:
-    import tree_sitter_javascript
-    import tree_sitter_typescript
-
     if suffix == ".tsx":
         return Language(tree_sitter_typescript.language_tsx())
     return Language(
@@ -91,7 +97,7 @@ def _homes(files: Files, path: str, module: str) -> list[str]:
 
 @functools.lru_cache(maxsize=512)
 def _exports(suffix: str, content: bytes) -> Exports:
-    source = Definitions(Parser(_grammar(suffix)).parse(content).root_node, "ts" in suffix)
+    source = Definitions(parse(suffix, content), "ts" in suffix)
     source.read_definitions()
     return source.exports
 
@@ -113,6 +119,21 @@ class _Script(Definitions):
         super().__init__(root, is_typed)
         self._patched: set[tuple[str, str]] = set()
         """Each `object.member` that the file assigns to."""
+        self._fields: dict[str, Local] = {}
+        self._bases: dict[str, Local] = {}
+        self._narrowed: set[str] = set()
+        """Receivers whose class the file tests, and which may so be of a subclass."""
+        self._excused: set[int] = set()
+        """The lines on which an error is expected."""
+
+    def outline(self) -> Outline:
+        found = super().outline()
+        uses = [use for use in found.uses if use.line not in self._excused]
+        if not self._imports and not any(self.exports):
+            # A plain script may get a name from any other on the page.
+            own = {one.name for one in found.definitions}
+            uses = [use for use in uses if use.module or use.name.partition(".")[0] in own]
+        return found._replace(uses=uses)
 
     def read_bindings(self, spot: Spot) -> None:
         node, scope = spot.node, spot.scope
@@ -126,6 +147,20 @@ class _Script(Definitions):
             case "required_parameter" | "optional_parameter":
                 pattern = part(node, "pattern") or part(node, "name")
                 self._bind(scope, pattern, _annotated(node) if kind(pattern) == "identifier" else None)
+                if has(node, "accessibility_modifier", "readonly"):
+                    self._fields[f"{_class_of_this(scope)}.{text(pattern)}"] = Local(
+                        0, _annotated(node), None, scope
+                    )
+            case "public_field_definition" if not has(node, "static"):
+                field = f"{scope.owner}.{text(part(node, 'name'))}"
+                self._fields[field] = Local(0, _annotated(node) or _made(node), None, scope)
+            case "class_heritage" if owner := self.owners.get((part(spot.parent.node, "body") or node).id):
+                clause = parts(node)[0] if parts(node) else None
+                self._bases[owner] = Local(0, part(clause, "value") or clause, None, scope)
+            case "binary_expression" if (operator := text(part(node, "operator"))) in ("instanceof", "in"):
+                self._narrowed.add(text(part(node, "right" if operator == "in" else "left")))
+            case "comment" if _EXPECTS_AN_ERROR.search(text(node)):
+                self._excused.add(node.end_point[0] + 1)
             case "formal_parameters" if not self.is_typed:
                 self._bind(scope, node)
             case "catch_clause" | "arrow_function":
@@ -170,7 +205,7 @@ class _Script(Definitions):
             if origin := origins.get(name):
                 scope.bind(text(name), origin=origin)
                 self.use(origin, name)
-            elif is_constant and name == pattern and (shape := _annotated(spot.node) or _made(spot.node)):
+            elif name == pattern and (shape := _annotated(spot.node) or (is_constant and _made(spot.node))):
                 scope.bind(text(name), type=shape)
             else:
                 self._bind(scope, name)
@@ -219,11 +254,18 @@ class _Script(Definitions):
 
     def read_use(self, spot: Spot) -> None:
         node, parent = spot.node, spot.parent
-        if spot.kind not in _NAMES and spot.kind not in _PATHS:
+        if spot.kind not in _NAMES and spot.kind not in _PATHS and spot.kind != "super":
             return
-        passed = part(parent.node, "arguments") if spot.field in ("function", "constructor") else None
+        # The grammar takes `await f<T>(x)` for a call of `await f`.
+        callee = parent if parent.kind in ("await_expression", "unary_expression") else spot
+        passed = (
+            part(callee.parent.node, "arguments") if callee.field in ("function", "constructor") else None
+        )
         passed = passed if kind(passed) == "arguments" else None
-        if spot.kind in _PATHS:
+        if spot.kind == "super":
+            if passed:
+                self.use(self._class(self._bases.get(_class_of_this(spot.scope))), node, passed)
+        elif spot.kind in _PATHS:
             left, right = (part(node, name) for name in _PATHS[spot.kind])
             if not left or not right or text(right) in _OF_OBJECT or spot.field == "left":
                 return
@@ -234,6 +276,8 @@ class _Script(Definitions):
                 self.use(_member(owner, text(right)), right, passed)
             elif passed and (owner := self._instance(left, spot.scope) or owner):
                 self.use(owner.member(text(right)), right, passed)
+            elif owner and text(right)[:1].isupper():  # As a member of an enum is.
+                self.use(owner.member(text(right)), right)
         elif parent.kind.startswith("jsx_") and spot.field == "name" and text(node)[:1].islower():
             return
         elif parent.kind != "nested_type_identifier" and (origin := self._origin(node, spot.scope)):
@@ -253,11 +297,20 @@ class _Script(Definitions):
 
     def _instance(self, node: Node, scope: Scope) -> Origin | None:
         """The class of a receiver."""
-        if node.type == "this":
-            return Origin("", owner) if (owner := _class_of_this(scope)) else None
-        local = scope.find(text(node), 0) if node.type == "identifier" else None
-        shape = part(node, "constructor") or (local and local.type)
-        origin = self._origin(shape, (local and local.scope) or scope) if shape else None
+        if node.type == "new_expression":
+            return self._class(Local(0, part(node, "constructor"), None, scope))
+        is_field = node.type == "member_expression" and kind(part(node, "object")) == "this"
+        if not (is_field or node.type in ("this", "identifier")) or text(node) in self._narrowed:
+            return None
+        if node.type == "identifier":
+            return self._class(scope.find(text(node), 0))
+        if not (owner := _class_of_this(scope)):
+            return None
+        field = f"{owner}.{text(part(node, 'property'))}"
+        return self._class(self._fields.get(field)) if is_field else Origin("", owner)
+
+    def _class(self, local: Local | None) -> Origin | None:
+        origin = self._origin(local.type, local.scope) if local and local.type and local.scope else None
         return _member(origin, "default") if origin and not origin.name else origin
 
     def can_count(self, arguments: Sequence[Node]) -> bool:

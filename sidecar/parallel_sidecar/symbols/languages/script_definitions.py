@@ -167,7 +167,11 @@ class Definitions(Source):
             self._read_class(name, node, node, "")
         elif node.type in ("type_alias_declaration", "enum_declaration", "internal_module", "module"):
             self.define(name, "type", node, heading(node, part(node, "body") or part(node, "value")))
-            self.open_scopes.add(name)
+            if node.type != "enum_declaration":
+                self.open_scopes.add(name)
+            for member in parts(part(node, "body")) if node.type == "enum_declaration" else ():
+                key = text(part(member, "name") or member).strip("'\"")
+                self.define(f"{name}.{key}", "value", member, key)
         elif node.type == "import_alias":
             self.others.add(name := text(parts(node)[0]))
         return [name] if name else []
@@ -197,10 +201,10 @@ class Definitions(Source):
         body = part(node, "body")
         if not body:
             self._overloaded.add(name)
-        elif name in self._overloaded and not _has(node, "static"):
+        elif name in self._overloaded and not has(node, "static"):
             return  # Only its overloads can be called.
         signature = prefix + heading(statement, body).removesuffix(" =>")
-        is_wrapped = statement.id in self._decorated or _has(statement, "decorator", "get", "set")
+        is_wrapped = statement.id in self._decorated or has(statement, "decorator", "get", "set")
         self.define(name, "function", statement, signature, None if is_wrapped else self._parameters(node))
         self.functions.add(name)
 
@@ -208,7 +212,7 @@ class Definitions(Source):
         body = part(node, "body")
         self.owners[(body or node).id] = name
         self.classes.add(name)
-        inherits = _has(node, "extends_type_clause", "decorator") or any(
+        inherits = has(node, "extends_type_clause", "decorator") or any(
             one.type != "implements_clause"
             for heritage in parts(node)
             if heritage.type == "class_heritage"
@@ -245,7 +249,7 @@ class Definitions(Source):
                 fields = (
                     one
                     for one in parts(part(member, "parameters"))
-                    if _has(one, "accessibility_modifier", "readonly")
+                    if has(one, "accessibility_modifier", "readonly")
                 )
                 self.others.update(f"{name}.{text(part(one, 'pattern'))}" for one in fields)
             elif member.type in _METHODS:
@@ -292,7 +296,7 @@ def _surely_needed(body: Node) -> set[str]:
             break
         if spot.kind == "identifier" and (name := text(spot.node)) not in seen:
             seen.add(name)
-            is_opened = spot.field in ("object", "function", "constructor") and not _has(
+            is_opened = spot.field in ("object", "function", "constructor") and not has(
                 parent.node, "optional_chain"
             )
             if is_opened or operator in ("+", "-", "*", "/", "%", "**", "of"):
@@ -300,7 +304,7 @@ def _surely_needed(body: Node) -> set[str]:
     return needed
 
 
-def _has(node: Node, *kinds: str) -> bool:
+def has(node: Node, *kinds: str) -> bool:
     return any(child.type in kinds for child in node.children)
 
 
