@@ -18,7 +18,7 @@ export class StatusItem implements vscode.Disposable {
     this.watch = vscode.Disposable.from(
       folders.onState(() => this.draw()),
       // An extension cannot play a sound, except in a webview.
-      folders.onRing(() => vscode.window.setStatusBarMessage("$(bell-dot) An agent waits for you", 3000)),
+      folders.onRing(() => vscode.window.setStatusBarMessage("$(unmute) Parallel rings", 3000)),
     );
   }
 

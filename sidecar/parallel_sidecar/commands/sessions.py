@@ -2,7 +2,8 @@
 
 import time
 
-from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names, fixed
+from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
+from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import SessionEntered, SessionSaved
 from parallel_sidecar.protocol.text import count, one_line
@@ -44,14 +45,25 @@ async def sessions(caller: Caller) -> View:
 async def switch(caller: Caller, first: str, rest: str | None) -> View:
     words = f"{first} {rest or ''}".split()
     board, wanted = caller.board, " ".join(word for word in words if word != "--force")
-    number = _number_of(board, wanted)
-    if number == board.session:
+    if (number := _number_of(board, wanted)) == board.session:
         return MessageView(text=f"Session {number} is the current one.", data={"session": number})
-    if (live := board.live()) and "--force" not in words:
-        raise ParallelError(
-            f"Still at work: {', '.join(member.label for member in live)}. Add --force to stop them."
-        )
-    await caller.workspace.team.stop([member.alias for member in live], "Stopped for another session.")
+
+    async def script(dialog: Dialog) -> View:
+        if board.live() and "--force" not in words:
+            busy = f"Still at work: {', '.join(member.label for member in board.live())}."
+            if caller.options.terminal or not dialog.is_drawn:
+                raise ParallelError(f"{busy} /session {wanted} --force stops them.")
+            await dialog.confirm("Switch the session now?", busy, "Stop them and switch", "--force")
+        # Another client may have made a session while the question was open.
+        return await _enter(caller, _number_of(board, wanted))
+
+    return await caller.dialogs.begin(script)
+
+
+async def _enter(caller: Caller, number: int) -> View:
+    board = caller.board
+    live = [member.alias for member in board.live()]
+    await caller.workspace.team.stop(live, "Stopped for another session.")
     caller.workspace.journal.record(SessionEntered(session=number))
     text = f"Session {number}, with {count(len(board.listed()), 'agent')}. The tree is as it was."
     return MessageView(text=text, data={"session": number})
@@ -106,6 +118,17 @@ def _choices(caller: Caller) -> dict[str, str]:
     return {"new": "Start an empty one", "latest": "The last that agents worked in"} | stored
 
 
+def _restorable(caller: Caller) -> dict[str, str]:
+    """Those of other sessions too, latest first."""
+    board = caller.board
+    ended = [m for members in _by_recency(board).values() for m in reversed(members) if not m.is_live]
+    everyone = {"all": "Those that a crash interrupted"} if any(m.interrupted for m in board.listed()) else {}
+    return everyone | {
+        m.alias: f"{m.name if m.name != m.alias else one_line(m.task, 60)} ({m.state}, session {m.session})"
+        for m in ended
+    }
+
+
 COMMANDS = (
     Command(
         "save",
@@ -130,14 +153,15 @@ COMMANDS = (
                 asked=False,
             ),
         ),
-        details="No file changes. With agents at work it needs `--force`, which stops them.",
+        details="No file changes. With agents at work it needs `--force`, which stops them; an editor asks "
+        "instead.",
     ),
     Command(
         "restore",
         "Restore an Agent",
         "Bring an agent back with its task, mode, model and conversation",
         restore,
-        (Argument("agent", "agent", "Which agent", required=True, choices=agent_names),),
+        (Argument("agent", "agent", "Which agent", required=True, choices=_restorable),),
         details="`all` restores those that a crash interrupted. No command is run a second time.",
     ),
 )

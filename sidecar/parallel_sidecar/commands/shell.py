@@ -1,6 +1,7 @@
 """Commands about the agents' shell: approvals, standing permissions and background jobs."""
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
+from parallel_sidecar.config.files import ConfigError
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, MessageView, Row, View
@@ -19,12 +20,25 @@ async def approvals(caller: Caller, mode: str | None) -> View:
         if mode.lower() not in MODES:
             raise ParallelError(f'"{mode}" is not an approval mode. Use {", ".join(_MEANINGS)}.')
         own.chosen = MODES[mode.lower()]
-    current = own.chosen or own.mode(caller.settings())
+    current = _current_mode(caller)
     is_terminal = own is caller.workspace.terminal_approvals
     scope = "started with prl, until the sidecar exits" if is_terminal else "started here"
     return MessageView(
         text=f"Approvals: {current}. Agents {scope}: {_MEANINGS[current]}.", data={"mode": current}
     )
+
+
+def _current_mode(caller: Caller) -> str:
+    own = caller.seat.approvals
+    return own.chosen or own.mode(caller.settings())
+
+
+def _modes(caller: Caller) -> dict[str, str]:
+    try:
+        current = _current_mode(caller)
+    except ConfigError:
+        return _MEANINGS
+    return _MEANINGS | {current: f"in use · {_MEANINGS[current]}"}
 
 
 async def allowed(caller: Caller, forget: str | None, number: int | None) -> View:
@@ -96,7 +110,7 @@ COMMANDS = (
         "Set Approval Mode",
         "Show or set which commands this client's agents run without asking",
         approvals,
-        (Argument("ask|auto-safe|yolo", "choice", "Which mode", choices=fixed(**_MEANINGS)),),
+        (Argument("ask|auto-safe|yolo", "choice", "Which mode", choices=_modes),),
         details="`auto` means `auto-safe`.",
     ),
     Command(

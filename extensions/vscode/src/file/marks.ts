@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { agentColour, COLOURS } from "../colours";
+import { agentColour, COLOURS, OWN_COLOURS, ownColour } from "../colours";
 import type { Marks } from "../protocol";
 import { Refresher } from "../refresher";
 import { isOn, onToggle } from "../settings";
@@ -14,14 +14,11 @@ const WEDGE = '<path d="M10 0l5 3.5-5 3.5z"/>';
 export class GutterMarks implements vscode.Disposable {
   private readonly byUri = new Map<string, Marks & { folder: Folder }>();
   private readonly refresher = new Refresher(REDRAW_MILLISECONDS, () => this.draw());
-  private readonly styles = COLOURS.flatMap((_, colour) =>
-    [false, true].map((deleted) => ({ colour, deleted, type: decoration(colour, deleted) })),
-  );
+  private styles = styles();
   private readonly watch: vscode.Disposable;
 
   constructor(folders: Folders) {
     this.watch = vscode.Disposable.from(
-      ...this.styles.map(({ type }) => type),
       folders.onMarks((marks) => {
         this.byUri.set(marks.uri, marks);
         void this.refresher.refresh();
@@ -30,11 +27,21 @@ export class GutterMarks implements vscode.Disposable {
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.byUri.delete(uri.toString())),
       vscode.window.onDidChangeVisibleTextEditors(() => this.draw()),
       onToggle("gutterMarks", () => this.draw()),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration(OWN_COLOURS) && this.restyle(),
+      ),
     );
   }
 
   dispose(): void {
     this.watch.dispose();
+    for (const { type } of this.styles) type.dispose();
+  }
+
+  private restyle(): void {
+    for (const { type } of this.styles) type.dispose();
+    this.styles = styles();
+    this.draw();
   }
 
   private forget(left: Folder): void {
@@ -59,10 +66,17 @@ export class GutterMarks implements vscode.Disposable {
   }
 }
 
+function styles(): { colour: number; deleted: boolean; type: vscode.TextEditorDecorationType }[] {
+  return COLOURS.flatMap((_, colour) =>
+    [false, true].map((deleted) => ({ colour, deleted, type: decoration(colour, deleted) })),
+  );
+}
+
 function decoration(colour: number, deleted: boolean): vscode.TextEditorDecorationType {
   // The gutter takes only an image, which cannot refer to a theme colour.
   const image = (theme: "light" | "dark") => {
-    const fill = COLOURS[colour]?.defaults[theme];
+    const hue = COLOURS[colour];
+    const fill = hue && (ownColour(hue.id) ?? hue.defaults[theme]);
     const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" fill="${fill}">${deleted ? WEDGE : BAR}</svg>`;
     const gutterIconPath = vscode.Uri.parse(
       `data:image/svg+xml;base64,${Buffer.from(svg).toString("base64")}`,

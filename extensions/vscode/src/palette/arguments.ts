@@ -43,7 +43,7 @@ async function askFor(
   }));
   // A menu names the agent outright: Enter on a default must not undo or commit somebody's work unseen.
   if (!argument.required && argument.kind !== "agent")
-    items.unshift({ label: "Default", description: `Run ${line}`, value: "" });
+    items.unshift({ label: withoutIcons(line), description: "Without an argument", value: "" });
   const options = { title, placeHolder: argument.help, matchOnDescription: true };
   return (await vscode.window.showQuickPick(items, options))?.value;
 }

@@ -13,5 +13,7 @@ export async function askForImage(folder: Folder, title: string): Promise<string
   const filters = { Images: ["png", "jpg", "jpeg", "gif", "webp"] };
   const options = { title, filters, openLabel: "Attach", defaultUri: vscode.Uri.parse(folder.id) };
   const [file] = (await vscode.window.showOpenDialog(options)) ?? [];
+  // The line has no escape for one, and what followed it would be read as flags, such as `--yes`.
+  if (file?.fsPath.includes('"')) throw new Error("An image's path cannot hold a double quote. Rename it.");
   return file && `"${file.fsPath}"`;
 }

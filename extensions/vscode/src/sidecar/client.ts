@@ -63,6 +63,12 @@ export class Client extends lsp.LanguageClient {
     this.onRequest(lsp.CodeLensRefreshRequest.type, () => void lenses.refresh());
   }
 
+  /** Diagnostics for a change on disk arrive before VS Code reloads the file, which drags their squiggles away. */
+  redrawDiagnostics(uri: vscode.Uri): void {
+    const shown = this.diagnostics?.get(uri);
+    if (shown?.length) this.diagnostics?.set(uri, shown);
+  }
+
   /** Each client would register `parallel.run` with VS Code, and the second would fail. */
   override registerFeature(feature: lsp.StaticFeature | lsp.DynamicFeature<unknown>): void {
     if ("registrationType" in feature && feature.registrationType.method === lsp.ExecuteCommandRequest.method)

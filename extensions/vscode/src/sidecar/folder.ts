@@ -119,6 +119,7 @@ export class Folder {
       throw error;
     }
     const unmodified = watchUnmodified(({ uri, version }) => {
+      client.redrawDiagnostics(uri);
       const params: wire.CleanParams = { uri: uri.toString(), version };
       client.sendNotification("parallel/clean", params).catch((error) => this.log.debug(messageOf(error)));
     });

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { goTo } from "../file/places";
 import { framed } from "../frame";
 import { reporting } from "../notify";
-import type { Action, Entry, TimelineView } from "../protocol";
+import type { Action, Entry, TeamState, TimelineView } from "../protocol";
 import { Refresher } from "../refresher";
 import type { Folder } from "../sidecar/folder";
 import type { Folders } from "../sidecar/folders";
@@ -26,7 +26,7 @@ export class TimelinePanel implements vscode.Disposable {
   private outbox: ToPage[] = [];
   private isListening = false;
   private readonly poster = new Refresher(POST_MILLISECONDS, () => this.flush());
-  private isConnected = true;
+  private roster: string | undefined;
   private readonly refetcher = new Refresher(REFETCH_MILLISECONDS, () => this.refetch());
   private readonly watch: vscode.Disposable;
 
@@ -48,6 +48,7 @@ export class TimelinePanel implements vscode.Disposable {
     this.panel ??= this.open();
     this.panel.title = `Timeline: ${view.title}`;
     this.subject = { folder, agent: view.agent ?? "all", raw: view.raw };
+    this.roster = rosterOf(folder.state);
     this.post({ kind: "state", state: folder.state });
     this.post({ kind: "timeline", view, isSame: false });
   }
@@ -115,8 +116,10 @@ export class TimelinePanel implements vscode.Disposable {
 
   private stateChanged({ state }: Folder): void {
     this.post({ kind: "state", state });
-    if (state && (!this.isConnected || this.subject?.raw)) void this.refetcher.refresh();
-    this.isConnected = Boolean(state);
+    const roster = rosterOf(state);
+    // No entries are pushed for what comes and goes with a session, or happened without a connection.
+    if (state && (roster !== this.roster || this.subject?.raw)) void this.refetcher.refresh();
+    this.roster = roster;
   }
 
   private async refetch(): Promise<void> {
@@ -135,6 +138,13 @@ export class TimelinePanel implements vscode.Disposable {
   private flush(): void {
     if (this.isListening && this.outbox.length) void this.panel?.webview.postMessage(this.outbox.splice(0));
   }
+}
+
+function rosterOf(state: TeamState | undefined): string | undefined {
+  return state?.agents
+    .map(({ alias }) => alias)
+    .sort()
+    .join();
 }
 
 function lineFor({ agent, raw }: { agent: string; raw: boolean }): string {

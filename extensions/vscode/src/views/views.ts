@@ -3,7 +3,7 @@ import { Drafts } from "../comments/drafts";
 import { Threads } from "../comments/threads";
 import { goTo } from "../file/places";
 import { notify, reporting, unlinked, withoutIcons } from "../notify";
-import type { Action, MessageView } from "../protocol";
+import type { Action, MessageView, View } from "../protocol";
 import type { Folder } from "../sidecar/folder";
 import type { Folders } from "../sidecar/folders";
 import { TimelinePanel } from "../timeline/panel";
@@ -61,7 +61,7 @@ export class Views implements vscode.Disposable {
 
   /** Never rejects: a failure becomes a notification. */
   run(folder: Folder, line: string): Promise<void> {
-    return reporting(async () => this.draw(folder, await this.answerTo(folder, line)));
+    return reporting(async () => this.draw(folder, await this.conclude(folder, await send(folder, line))));
   }
 
   /** Runs a button or a lens. Its effect is in plain sight, so its success gets no notification. */
@@ -81,19 +81,19 @@ export class Views implements vscode.Disposable {
         ? await vscode.window.showInputBox({ prompt: unlinked(input), ignoreFocusOut: true })
         : "";
       if (text === undefined) return;
-      const view = await this.answerTo(folder, `${command} ${text}`.trim());
+      const first = await send(folder, `${command} ${text}`.trim());
+      const view = await this.conclude(folder, first);
       isTaken = view?.kind !== "message" || view.level !== "error";
+      // What a dialog ends with is more than a receipt: the wizard may say that the environment overrides it.
       const isReceipt =
-        view?.kind === "message" && view.level === "info" && !view.location && !view.clipboard;
-      return isReceipt ? mention(view.text) : this.draw(folder, view);
+        first.kind === "message" && first.level === "info" && !first.location && !first.clipboard;
+      return isReceipt ? mention(first.text) : this.draw(folder, view);
     });
     return isTaken;
   }
 
   /** The view that a command ends with, after any dialog. Nothing, if the user cancels that. */
-  private async answerTo(folder: Folder, line: string): Promise<Answer | undefined> {
-    const waiting = { location: vscode.ProgressLocation.Window, title: "Parallel" };
-    const first = await vscode.window.withProgress(waiting, () => folder.run(line));
+  private async conclude(folder: Folder, first: View): Promise<Answer | undefined> {
     const last = first.kind === "step" ? await converse(folder, first) : first;
     // Not all that a command changes, such as a setting, is part of the team's state.
     this.list.refresh(folder);
@@ -128,6 +128,11 @@ export class Views implements vscode.Disposable {
         throw new Error("The sidecar answered with a view that this extension is too old to draw.");
     }
   }
+}
+
+function send(folder: Folder, line: string): Thenable<View> {
+  const waiting = { location: vscode.ProgressLocation.Window, title: "Parallel" };
+  return vscode.window.withProgress(waiting, () => folder.run(line));
 }
 
 async function showMessage({ level, text, location, clipboard }: MessageView): Promise<void> {

@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import time
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.commands.dialog import Dialog
@@ -23,6 +25,10 @@ from parallel_sidecar.config.settings import Provider
 from parallel_sidecar.models.chat import ModelError
 from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.protocol.views import Action, Choice, Input, ListView, MessageView, Row, View
+from parallel_sidecar.workspace import Workspace
+
+PROBE_SECONDS = 10
+_probed: WeakKeyDictionary[Workspace, tuple[float, dict[str, str]]] = WeakKeyDictionary()
 
 
 async def providers(caller: Caller) -> View:
@@ -39,7 +45,7 @@ async def providers(caller: Caller) -> View:
             0, (row, {"name": None, "server": current.server, "model": current.model, "current": True})
         )
     groups = {"Yours": [row for row, _ in own]} if own else {}
-    running, presets = await running_servers(caller.workspace, env), []
+    running, presets = await _running(caller), []
     for preset in PRESETS:
         url, variable = preset.base_urls[0], key_variable(preset.base_urls[0], env)
         found = f"key found in {variable}" if variable else "running" * (preset.name in running)
@@ -60,8 +66,20 @@ async def providers(caller: Caller) -> View:
     )
     rows = [*(Row(id=f"group/{name}", label=name, children=rows) for name, rows in groups.items()), custom]
     return ListView(
-        title="Providers", rows=rows, data={"providers": [facts for _, facts in own], "presets": presets}
+        title="Providers",
+        rows=rows,
+        refresh="/providers",
+        data={"providers": [facts for _, facts in own], "presets": presets},
     )
+
+
+async def _running(caller: Caller) -> dict[str, str]:
+    """A list on show is fetched again at each step of each agent, and local servers should not feel that."""
+    workspace = caller.workspace
+    if workspace not in _probed or time.monotonic() - _probed[workspace][0] > PROBE_SECONDS:
+        found = await running_servers(workspace, caller.seat.env)
+        _probed[workspace] = time.monotonic(), found
+    return _probed[workspace][1]
 
 
 def _provider_row(

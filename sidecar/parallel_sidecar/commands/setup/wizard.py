@@ -313,7 +313,7 @@ async def wizard(caller: Caller, text: str | None) -> View:
 
     async def script(dialog: Dialog) -> View:
         if live and (caller.options.terminal or not dialog.is_drawn):
-            raise ParallelError(f"{busy} Add --force to go on.")
+            raise ParallelError(f"{busy} {' '.join(['/wizard', *words, '--force'])} goes on all the same.")
         if not dialog.is_drawn:
             raise ParallelError(
                 "The wizard asks questions, and here nobody can answer. Run prl wizard in a terminal, or set "
