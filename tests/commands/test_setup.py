@@ -90,6 +90,7 @@ def test_model_and_effort_can_be_chosen_for_a_session_a_model_or_a_task(project,
     human.text("Four")
     assert (agent.waiting().body["model"], agent.waiting().headers.get("Authorization")) == ("lab:7b", None)
     assert "in use · my-lab:lab:7b" in human.text("/providers") and len(human.view["data"]["presets"]) == 29
+    assert human.view["refresh"] == "/providers"
     human.text("/stop a3")
     human.text("@a3 Stay where you are")
     assert project.model.puppet("Three").interrupted().body["model"] == "small"

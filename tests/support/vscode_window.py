@@ -46,13 +46,14 @@ class Windows:
         self._page = self._browser.new_page(viewport=VIEWPORT, extra_http_headers=headers)
         return Window(self._page, self._server, path, **options)
 
-    def lend(self, root, settings=None):
-        """The shared window, with this as its only folder on disk."""
+    def lend(self, root, settings=None, subfolders=()):
+        """The shared window, whose only workspace folders on disk are this one and any of its subfolders."""
         name = root.parent.name
         if not self._shared:
             # A new path, since VS Code starts from what it has cached for a known one.
             self._workspace = root.parent / "shared.code-workspace"
-        self._set_folders([{"path": str(root), "name": name}], settings)
+        more = [{"path": str(root / folder)} for folder in subfolders]
+        self._set_folders([{"path": str(root), "name": name}, *more], settings)
         if not self._shared:
             self._shared = self.open(self._workspace)
         expect(self._shared.explorer.get_by_role("treeitem", name=name, expanded=True)).to_be_visible()

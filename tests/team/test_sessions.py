@@ -38,6 +38,19 @@ def test_sessions_last_across_restarts_and_an_agent_is_restored_as_it_was(projec
     assert "Refused" in first.call("write_file", path="a", content="")
 
 
+def test_an_editor_is_asked_before_a_switch_stops_agents_and_is_offered_them_afterwards(project, arrive):
+    project.agent("Work", name="Limits")
+    assert "/session new --force" in arrive().failure("/session new")
+    editor = arrive(terminal=False)
+    assert "Limits (a1)" in editor.run("/session new")["body"]
+    editor.reply("no")
+    assert project.data("agents")["agents"][0]["state"] == "working"
+    assert editor.completions("/restore ") == []
+    editor.run("/session new")
+    assert editor.reply("yes")["data"] == {"session": 2}
+    assert editor.completions("/restore ") == ["a1"]
+
+
 def test_pruning_drops_old_agents_but_never_the_authors_of_uncommitted_lines(project):
     project.commit({"app.py": rows(9)})
     project.configure(historyMegabytes=1)

@@ -56,7 +56,7 @@ export class StatusItem implements vscode.Disposable {
   }
 }
 
-/** Folders of one repository share a team, which counts once. */
+/** Worktrees of one repository share a team, which counts once. */
 function counts(states: TeamState[]): string {
   const teams = new Map(states.map((state) => [state.agents[0]?.startedAt, state.text]));
   return [...teams.values()].filter(Boolean).join(" | ");

@@ -6,6 +6,7 @@ import { deliverBeforeSave } from "../buffers/delivery";
 import { notify, withoutIcons } from "../notify";
 import type { Action, ClientOptions } from "../protocol";
 import { Refresher } from "../refresher";
+import { isAmong, type Members } from "./checkouts";
 
 export const RUN = "parallel.run";
 const LENS_MILLISECONDS = 300;
@@ -24,12 +25,12 @@ const OPTIONS: Partial<ClientOptions> = {
 export class Client extends lsp.LanguageClient {
   constructor(
     relay: ChildProcess,
-    folder: vscode.WorkspaceFolder,
+    members: Members,
     log: vscode.LogOutputChannel,
     secrets: Record<string, string>,
   ) {
     super("parallel", "Parallel", () => Promise.resolve(relay), {
-      workspaceFolder: folder,
+      workspaceFolder: members[0],
       // The tree may reach above the folder, and the sidecar passes over what is outside it.
       documentSelector: [{ scheme: "file" }],
       initializationOptions: { ...OPTIONS, secrets },
@@ -38,7 +39,7 @@ export class Client extends lsp.LanguageClient {
       // Any workspace can turn the library's trace on, and keys pass through this connection.
       traceOutputChannel: { ...log, append: () => {}, appendLine: () => {} },
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
-      middleware: servingOnly(folder),
+      middleware: servingOnly(members),
       errorHandler: {
         error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),
         // Only the relay's exit code tells a crash from /shutdown.
@@ -82,11 +83,11 @@ export class Client extends lsp.LanguageClient {
   }
 }
 
-/** Two folders can lie in one tree. Each file must still be one buffer to the sidecar, and be drawn on once. */
-function servingOnly(folder: vscode.WorkspaceFolder): lsp.Middleware {
-  const own = folder.uri.toString();
+/** One folder can lie in another's tree. Each file must still be one buffer to the sidecar, and be drawn on once. */
+function servingOnly(members: Members): lsp.Middleware {
+  const own = members[0].uri.toString();
   const owns = ({ uri }: { uri: vscode.Uri }) =>
-    (vscode.workspace.getWorkspaceFolder(uri) ?? folder).uri.toString() === own;
+    isAmong(members, vscode.workspace.getWorkspaceFolder(uri) ?? members[0]);
   const address = (command: vscode.Command | undefined) => {
     if (command?.command !== RUN) return;
     const [line, extra] = command.arguments as [string, { input?: string }?];

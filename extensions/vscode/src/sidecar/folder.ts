@@ -8,6 +8,7 @@ import { forwardProblems } from "../file/problems";
 import { storedKeys } from "../keys";
 import { messageOf, notify, reporting } from "../notify";
 import type * as wire from "../protocol";
+import type { Members } from "./checkouts";
 import { Client, RUN } from "./client";
 import type { News } from "./news";
 import { findProgram, isServed } from "./program";
@@ -17,7 +18,7 @@ const CRASHED = 1;
 const RECONNECTIONS = 3;
 const CRASH_MEMORY_MILLISECONDS = 180_000;
 
-/** A workspace folder and its connection, which is made on first use or when a sidecar serves it. */
+/** A checkout's workspace folders and their connection, which is made on first use or when a sidecar serves it. */
 export class Folder {
   /** Absent while there is no connection. */
   state: wire.TeamState | undefined;
@@ -28,7 +29,7 @@ export class Folder {
   private isClosed = false;
 
   constructor(
-    private readonly folder: vscode.WorkspaceFolder,
+    readonly members: Members,
     private readonly log: vscode.LogOutputChannel,
     private readonly news: News,
     private readonly cursors: Cursors,
@@ -36,11 +37,11 @@ export class Folder {
   ) {}
 
   get name(): string {
-    return this.folder.name;
+    return this.members.map(({ name }) => name).join(", ");
   }
 
   get id(): string {
-    return this.folder.uri.toString();
+    return this.members[0].uri.toString();
   }
 
   async run(line: string): Promise<wire.View> {
@@ -67,7 +68,7 @@ export class Folder {
     try {
       for (let done = 0; done < this.looks && !this.connection;) {
         done = this.looks;
-        if (await isServed(findProgram(), this.folder.uri.fsPath)) await this.connect();
+        if (await isServed(findProgram(), this.members[0].uri.fsPath)) await this.connect();
       }
     } catch (error) {
       // The user asked for nothing, but must know if agents are at work that cannot see unsaved text.
@@ -104,10 +105,10 @@ export class Folder {
     const program = findProgram();
     this.log.info(`${this.name}: connecting through ${program}`);
     const keys = await storedKeys(this.secrets);
-    const relay = spawn(program, { cwd: this.folder.uri.fsPath });
+    const relay = spawn(program, { cwd: this.members[0].uri.fsPath });
     relay.on("error", (error) => this.log.error(error));
     const exit = new Promise<number | null>((resolve) => relay.on("close", resolve));
-    const client = new Client(relay, this.folder, this.log, keys);
+    const client = new Client(relay, this.members, this.log, keys);
     this.listen(client);
     try {
       await client.begin().catch((error: unknown) => {
@@ -123,7 +124,7 @@ export class Folder {
       const params: wire.CleanParams = { uri: uri.toString(), version };
       client.sendNotification("parallel/clean", params).catch((error) => this.log.debug(messageOf(error)));
     });
-    const problems = forwardProblems(client, this.folder);
+    const problems = vscode.Disposable.from(...this.members.map((one) => forwardProblems(client, one)));
     void exit.then((code) => {
       unmodified.dispose();
       problems.dispose();

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { Cursors } from "../buffers/cursors";
 import { notify, withoutIcons } from "../notify";
+import { byCheckout, isAmong } from "./checkouts";
 import { Folder } from "./folder";
 import { News } from "./news";
 import { watchSockets } from "./sockets";
@@ -9,7 +10,7 @@ import { watchSockets } from "./sockets";
 export class Folders {
   private readonly news = new News();
   private readonly cursors = new Cursors();
-  private readonly byId = new Map<string, Folder>();
+  private byMembers = new Map<string, Folder>();
   private readonly watch: vscode.Disposable;
 
   /** Also fires when a connection ends. */
@@ -26,20 +27,17 @@ export class Folders {
     private readonly log: vscode.LogOutputChannel,
     private readonly secrets: vscode.SecretStorage,
   ) {
-    vscode.workspace.workspaceFolders?.forEach((folder) => this.add(folder));
-    const changes = vscode.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
-      for (const { uri } of removed) {
-        void this.byId.get(uri.toString())?.close();
-        this.byId.delete(uri.toString());
-      }
-      for (const folder of added) void this.add(folder)?.attachIfRunning();
+    this.regroup();
+    const changes = vscode.workspace.onDidChangeWorkspaceFolders(() => {
+      this.regroup();
+      this.attachToRunning();
     });
     const sockets = watchSockets(log, () => this.attachToRunning());
     this.watch = vscode.Disposable.from(changes, sockets, this.cursors);
   }
 
   get all(): Folder[] {
-    return [...this.byId.values()];
+    return [...this.byMembers.values()];
   }
 
   attachToRunning(): void {
@@ -49,13 +47,13 @@ export class Folders {
   /** The folder that holds a file. */
   at(uri: vscode.Uri): Folder | undefined {
     const folder = vscode.workspace.getWorkspaceFolder(uri);
-    return folder && this.byId.get(folder.uri.toString());
+    return folder && this.all.find(({ members }) => isAmong(members, folder));
   }
 
   /** The folder that a command is meant for: the only one, the active file's, or the user's pick. */
   async choose(): Promise<Folder | undefined> {
-    if (this.byId.size === 0) void notify("error", "Open a folder first: agents work in one.");
-    if (this.byId.size <= 1) return this.all[0];
+    if (this.all.length === 0) void notify("error", "Open a folder first: agents work in one.");
+    if (this.all.length <= 1) return this.all[0];
     const active = vscode.window.activeTextEditor?.document.uri;
     const holder = active && this.at(active);
     if (holder) return holder;
@@ -68,10 +66,17 @@ export class Folders {
     await Promise.all(this.all.map((folder) => folder.close()));
   }
 
-  private add(found: vscode.WorkspaceFolder): Folder | undefined {
-    if (found.uri.scheme !== "file") return undefined;
-    const folder = new Folder(found, this.log, this.news, this.cursors, this.secrets);
-    this.byId.set(folder.id, folder);
-    return folder;
+  private regroup(): void {
+    const before = this.byMembers;
+    this.byMembers = new Map(
+      byCheckout().map((members) => {
+        const key = members
+          .map(({ uri }) => uri.toString())
+          .sort()
+          .join(" ");
+        return [key, before.get(key) ?? new Folder(members, this.log, this.news, this.cursors, this.secrets)];
+      }),
+    );
+    for (const [key, folder] of before) if (!this.byMembers.has(key)) void folder.close();
   }
 }
