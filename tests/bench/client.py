@@ -1,9 +1,11 @@
 """An editor as the extensions present it, on the real relay, with little cost of its own."""
 
 import asyncio
+import contextlib
 import hashlib
 import itertools
 import json
+import re
 import subprocess
 from collections import defaultdict
 
@@ -79,9 +81,10 @@ class Client:
 
     async def _read(self):
         stream = self.relay.stdout
-        while head := await stream.readline():
-            await stream.readuntil(b"\r\n" if head.endswith(b"\r\n") else b"\r\n\r\n")
-            self._take(json.loads(await stream.readexactly(int(head.partition(b":")[2]))))
+        with contextlib.suppress(asyncio.IncompleteReadError):
+            while True:
+                size = re.search(rb"\d+", await stream.readuntil(b"\r\n\r\n"))[0]
+                self._take(json.loads(await stream.readexactly(int(size))))
 
     def _take(self, message):
         if "method" not in message:
