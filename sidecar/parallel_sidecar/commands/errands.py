@@ -56,7 +56,15 @@ async def with_progress(
 ) -> T:
     """For what a command waits for. If that takes long, it shows as an errand, and can be cancelled."""
     errand: Errand | None = None
-    task = asyncio.create_task(work(lambda progress: errand.report(progress) if errand else None))
+    latest = ""
+
+    def report(progress: str) -> None:
+        nonlocal latest
+        latest = progress
+        if errand:
+            errand.report(progress)
+
+    task = asyncio.create_task(work(report))
 
     async def watch(_: Errand) -> None:
         with contextlib.suppress(Exception):  # The command reports it.
@@ -66,6 +74,7 @@ async def with_progress(
         await asyncio.wait([task], timeout=QUIET_SECONDS)
         if not task.done():
             errand = caller.workspace.errands.start(title, watch)
+            errand.report(latest)
             caller.own(errand.task)
             await asyncio.wait([task])
     finally:

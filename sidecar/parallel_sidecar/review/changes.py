@@ -74,6 +74,7 @@ def unreported(_: str) -> None:
 async def changes_in(
     scope: Scope, tree: Tree, board: Board, shelf: Shelf, report: Report = unreported
 ) -> list[DiffFile]:
+    report("looking for changes")
     await asyncio.shield(tree.lookout.catch_up())  # Cut short, it would leave changes unrecorded.
     from_git = await _from_git(scope, tree)
     if scope.commit:
@@ -152,7 +153,9 @@ async def _of_tree(
     changes, untracked = [], []
     paths |= from_git.keys()
     for done, path in enumerate(sorted(paths)):
-        report(f"reading file {done // 50 * 50 or 1:,} of {len(paths):,}")
+        if done % 50 == 0:
+            report(f"reading file {done + 1:,} of {len(paths):,}")
+            await asyncio.sleep(0)  # What is cached waits for nothing, and /cancel must get its turn.
         if is_scratch(path) or path.endswith("/") or tree.disk.is_private(path):
             continue
         spans = []

@@ -67,7 +67,8 @@ function M.run(action)
   if not action.input then
     return send(action.command)
   end
-  vim.ui.input({ prompt = text.one_line(action.input) .. ": " }, function(typed)
+  local label = text.one_line(action.input)
+  vim.ui.input({ prompt = label .. (vim.endswith(label, "?") and " " or ": ") }, function(typed)
     -- An empty answer cancels, unless the label allows it.
     if typed and (vim.trim(typed) ~= "" or action.input:find("may be empty", 1, true)) then
       send(action.command .. " " .. typed)

@@ -43,7 +43,9 @@ function M.lines(markdown, stream)
     lines[index] = group and { { line, group } } or with_spans(line)
     in_fence = in_fence ~= is_fence
   end
-  if stream and stream.error then
+  if stream and stream.error == "Cancelled." then
+    vim.list_extend(lines, panel.plain(stream.error, "ParallelDetail"))
+  elseif stream and stream.error then
     vim.list_extend(lines, panel.plain("Failed: " .. stream.error, "ParallelError"))
   end
   return lines

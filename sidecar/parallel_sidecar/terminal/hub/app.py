@@ -31,6 +31,7 @@ from parallel_sidecar.terminal.hub.notices import notices
 from parallel_sidecar.terminal.hub.page import Page
 from parallel_sidecar.terminal.hub.pages import PromptPage, StepPage, TimelinePage
 from parallel_sidecar.terminal.hub.tour_page import TourPage
+from parallel_sidecar.terminal.screen import StatusLine
 
 FRAME_SECONDS = 0.02
 _PAGE_KEYS = ("pageup", "pagedown", "ctrl+o")
@@ -40,7 +41,12 @@ _BROWSING_KEYS_HELD = tuple(f"{held}+{key}" for held in ("shift", "ctrl", "alt")
 
 def run_hub(folder: Path, *, yolo: bool, look_for_updates: bool) -> int:
     async def main() -> None:
-        desk = await Desk.open(folder, yolo=yolo)
+        status = StatusLine()
+        status.show("Opening the hub…")  # With thousands of changed files, the first page takes seconds.
+        try:
+            desk = await Desk.open(folder, yolo=yolo)
+        finally:
+            status.clear()
         hub = Hub(desk)
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, hub.exit)  # It restores the terminal.
         if look_for_updates:
