@@ -150,6 +150,22 @@ def test_drift_shows_under_its_agent_and_a_lost_sidecar_is_no_news_once_it_is_ba
     hub.sees("Connected again.", "was interrupted")
 
 
+def test_erased_lines_show_on_the_front_page_and_are_restored_from_there(project):
+    project.commit({"app.py": rows(5), "copy": rows(5)})
+    project.configure(approvalMode="yolo")
+    api, web = project.agent("Raise it"), project.agent("Wipe it")
+    api.call("read_file", path="app.py")
+    api.call("edit_file", **set_row(3, 7))
+    web.call("run_command", command="cat copy > app.py")
+    hub = Terminal(project, "prl")
+    hub.sees("Conflicts", "were erased")
+    hub.type(DOWN)
+    hub.sees("Restore the erased lines")
+    hub.type("\r")
+    hub.sees("Restored", without=["Conflicts"])
+    assert project.read("app.py") == rows(5, r3=7)
+
+
 def test_it_outlives_its_sidecar_and_leaves_agents_at_work(project):
     (project.home / ".parallel").mkdir()
     (project.home / ".parallel/history.json").write_text(json.dumps(["/focus a1", "/board"]))

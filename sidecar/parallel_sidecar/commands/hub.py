@@ -7,6 +7,7 @@ from pathlib import Path
 from parallel_sidecar.commands import cost, decisions, errands, hunks, overview
 from parallel_sidecar.commands.briefs import brief_rows
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
+from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.team_rows import task_rows, verification_rows
 from parallel_sidecar.commands.timeline import timeline
@@ -25,6 +26,7 @@ async def hub(caller: Caller) -> View:
     alerts = list(overview.warnings(caller.workspace))
     sections = {
         "Needs you": decisions.prompt_rows(caller),
+        "Conflicts": conflict_rows(caller),
         "Agents": [
             _agent_row(caller, member, [row for who, row in alerts if member.alias in who])
             for member in caller.board.listed()
@@ -63,7 +65,10 @@ def _agent_row(caller: Caller, member: Member, alerts: list[Row]) -> Row:
     ):
         alerts = [*alerts, Row(id="warning", label=one_line(member.warning, 300), state="warning")]
     actions = [action for action in overview.agent_actions(member) if action.title != "Follow"]
-    latest = member.detail or (member.action or member.status if member.is_live else "")
+    # A lead's last action is a long wait, of which its status says more.
+    latest = (
+        member.detail or (member.is_live and not member.tasks and member.action) or overview.doing(member)
+    )
     checked = [row for row in verification_rows(member) if row.state != "plain"]
     waiting = [row for row in task_rows(caller.board, member) if not row.agent]
     children = [

@@ -55,6 +55,7 @@ def team_state(workspace: Workspace) -> TeamState:
         for number, errand in workspace.errands.running.items()
     ]
     said = [f"{number} {state}" for state, number in counts.items() if number]
+    said += [count(len(workspace.conflicts.open), "conflict")] * bool(workspace.conflicts.open)
     said += [f"{errand.title}: {errand.progress or 'starting'}" for errand in errands[:1]]
     return TeamState(
         errands=errands,
