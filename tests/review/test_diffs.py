@@ -85,6 +85,7 @@ def test_a_branch_is_shown_whole_or_commit_by_commit_with_its_authors(project, a
         "notes.md": [(0, "Tester")],
     }
     assert human.view["title"] == "rates against main"
+    assert [hunk["actions"][-1]["title"] for hunk in human.view["files"][0]["hunks"]] == ["Ask", "Keep"]
     assert [(one["subject"], one["authors"]) for one in human.data("/commits")["commits"]] == [
         ("Raise the rate", ["Api (a1)"]),
         ("Add notes", ["Tester"]),

@@ -1,5 +1,6 @@
 """Commands for reading a change: uncommitted work, the branch, or commit by commit."""
 
+import contextlib
 import functools
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, DiffView, ListView, Row, View
 from parallel_sidecar.review.changes import Report, changes_in, numbered_lines, unreported
 from parallel_sidecar.review.scope import Scope, branch_scope, scope_named
+from parallel_sidecar.tree.disk import FileError
 from parallel_sidecar.tree.past import Commit
 from parallel_sidecar.tree.tree import Tree
 
@@ -71,7 +73,7 @@ async def diff(caller: Caller, first: str | None, second: str | None) -> View:
         await mark_coverage(caller, tree, files)
     if tree is caller.tree:
         caller.show(files)
-        _offer_on_hunks(caller, files, can_keep=not scope.commit)
+        await _offer_on_hunks(caller, files, can_keep=not scope.commit)
     else:
         view.warnings.append(visible(f"This is in another worktree. To comment, open {tree.root}."))
     if not shows_kept and (kept := _leave_out_kept(view)):
@@ -84,9 +86,13 @@ async def diff(caller: Caller, first: str | None, second: str | None) -> View:
     return view
 
 
-def _offer_on_hunks(caller: Caller, files: list[DiffFile], *, can_keep: bool) -> None:
-    agents = {member.label for member in caller.board.members.values()}
+async def _offer_on_hunks(caller: Caller, files: list[DiffFile], *, can_keep: bool) -> None:
     for file in files:
+        # A branch's diff also has committed hunks, which cannot be kept.
+        unkept = []
+        with contextlib.suppress(FileError):
+            spans = await caller.tree.hunks(file.path) if can_keep and file.hunks else []
+            unkept = [span for span in spans if span.agent and not span.kept]
         for hunk in file.hunks:
             changed = [number for number, line in numbered_lines(file, hunk) if line[0] != " "]
             place = f"{file.file}:{changed[0]}-{changed[-1]}@{file.shown}"
@@ -94,7 +100,7 @@ def _offer_on_hunks(caller: Caller, files: list[DiffFile], *, can_keep: bool) ->
                 Action(title="Comment…", command=f"/comment {place}", input="Your comment"),
                 Action(title="Ask", command=f"/explain {place}"),
             ]
-            if can_keep and agents.intersection(hunk.authors) and not hunk.kept:
+            if any(span.start < changed[-1] and changed[0] - 1 <= span.end for span in unkept):
                 hunk.actions.append(Action(title="Keep", command=f"/keep {place}"))
 
 
