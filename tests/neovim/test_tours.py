@@ -109,6 +109,8 @@ def test_a_tour_takes_fast_keys_keeps_a_streaming_answer_and_shows_code_that_has
     nvim.enter_on("waiting for")
     nvim.pick("Cancel")
     nvim.told("Cancelled")
+    nvim.keys("ggx")  # It must not stop the one agent that is at work.
+    nvim.told("Move to the line of an agent")
     nvim.parallel("tour")
     project.model.without_tools.interrupted()
     stops = [stop(f"Stop {n}", 11) for n in range(1, 6)] + [stop("Stop 6", 31)]

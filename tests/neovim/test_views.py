@@ -77,11 +77,15 @@ def test_a_title_is_drawn_as_text(project, nvim, agent):
     nvim.sees("Failed:", "\n %{1+1}.py:1  q1\n")
 
 
-def test_an_ending_is_announced_and_its_result_can_be_copied(nvim, agent):
+def test_an_ending_is_announced_and_its_result_can_be_copied(project, nvim):
+    project.configure(approvalMode="yolo")
+    project.run("settings", "verifyCommand", "false")
+    agent = nvim.agent("Raise the rate", name="Rates")
+    agent.call("edit_file", **set_row(3, 1))
     nvim.keys(":set statusline=[%{v:lua.require'parallel.status'.text()}]<CR>")
     nvim.sees("[1 working]")
     agent.finish("All rates\nare up.")
-    nvim.sees("Rates (a1) is done. All rates are up.  :Parallel agents a1", "[]")
+    nvim.sees("Rates (a1) is done, not verified. All rates are up.  :Parallel agents a1", "[]")
     nvim.parallel("copy")
     nvim.sees("Copied")
     nvim.has('@"', "All rates\nare up.")

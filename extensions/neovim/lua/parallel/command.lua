@@ -111,6 +111,9 @@ function M.run(line, context)
   elseif STARTERS[name] then
     return start_agent(name, text, place, context)
   end
+  if name == "understand" and is_file and (text == "" or text == "%") then
+    text = file
+  end
   local in_diff, problem = diff.place(name, context.range)
   if name == "comment" and text == "" then
     -- Asked at once, since the next keys are the comment.

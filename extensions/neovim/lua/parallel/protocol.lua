@@ -189,6 +189,7 @@
 ---@field detail string
 ---@field headline string
 ---@field role? string
+---@field verified? boolean
 ---@field startedAt number
 ---@field endedAt? number
 

@@ -17,15 +17,17 @@ end
 
 ---@param rows parallel.Row[]
 ---@param items table[]
+---@param parent? parallel.Row Names the file of a row with no place, as a deleted file's is.
 ---@return table[] items One for each innermost row.
-local function collect(rows, items)
+local function collect(rows, items, parent)
   for _, row in ipairs(rows) do
     if #row.children > 0 then
-      collect(row.children, items)
+      collect(row.children, items, row)
     else
       local place = row.location
       -- The list has columns of its own for the place.
-      local label = place and row.label:gsub("^%d+: ", ""):gsub("^(#%d+) .*", "%1") or row.id
+      local label = row.label:gsub("^%d+: ", ""):gsub("^(#%d+) .*", "%1")
+      label = not place and parent and parent.label .. " " .. label or label
       table.insert(items, {
         filename = place and place.file,
         lnum = place and place.line + 1,

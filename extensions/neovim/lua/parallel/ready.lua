@@ -29,13 +29,16 @@ function M.waiting()
   return waiting
 end
 
----@param line string A command line that has been run, by whatever way.
+---@param line? string A command line that has been run, by whatever way.
+---@return boolean was_waiting
 function M.forget(line)
+  local before = #waiting
   keep(vim.tbl_filter(function(news)
     return not vim.iter(news.actions):any(function(action)
       return action.command == line
     end)
   end, waiting))
+  return #waiting < before
 end
 
 ---@param news? parallel.Ready By default the latest.

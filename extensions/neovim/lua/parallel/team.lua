@@ -90,7 +90,9 @@ local function announce_ending(agent)
   -- Not its diff: a lead has none, nor has an agent that answered a question.
   local hint = ":Parallel agents " .. agent.alias
   if agent.state == "done" then
-    notice.line(agent.label .. " is done. " .. agent.detail, "info", hint)
+    local verdict = agent.verified == nil and "" or agent.verified and ", verified" or ", not verified"
+    local level = agent.verified == false and "warning" or "info"
+    notice.line(("%s is done%s. %s"):format(agent.label, verdict, agent.detail), level, hint)
   elseif agent.state == "error" then
     notice.line(agent.label .. " failed. " .. agent.detail, "error", hint)
   end

@@ -2,6 +2,7 @@
 
 local actions = require("parallel.actions")
 local list = require("parallel.views.list")
+local notice = require("parallel.notice")
 local panel = require("parallel.panel")
 local ready = require("parallel.ready")
 local sidecar = require("parallel.sidecar")
@@ -14,7 +15,7 @@ local M = {}
 local SECTIONS = { "/prompts", "/agents", "/conflicts", "/comments", "/changes" }
 local KEYS = "<CR> act · t task · s steer · l timeline · d diff · g? more"
 local STARTERS = { t = "task", a = "ask", p = "plan" }
-local ABOUT_ANYONE = { l = "timeline", d = "diff", f = "follow", x = "stop" }
+local ABOUT_ANYONE = { l = "timeline", d = "diff", f = "follow" }
 
 ---@return parallel.Line[]
 local function errand_lines()
@@ -85,10 +86,21 @@ local function map_keys(shown)
   end
   for key, name in pairs(ABOUT_ANYONE) do
     shown:map(key, "Run " .. name .. " for this line's agent", function(line)
-      local cancel = name == "stop" and line.action
-      actions.run(cancel or { title = name, command = ("/%s %s"):format(name, line.agent or "") })
+      actions.run({ title = name, command = ("/%s %s"):format(name, line.agent or "") })
     end)
   end
+  -- Never a bare /stop: a tour's line may have gone, or become ready, just before the key.
+  shown:map("x", "Stop this line's agent, or cancel or dismiss it", function(line)
+    if line.action then
+      actions.run(line.action)
+    elseif line.id == "/agents" .. (line.agent or "") then
+      actions.run({ title = "Stop", command = "/stop " .. line.agent })
+    elseif ready.forget(line.id) then
+      list.refresh()
+    else
+      notice.line("Move to the line of an agent, a tour or a review first.", "warning")
+    end
+  end)
   shown:map_help("parallel-hub")
   shown:map("s", "Steer this line's agent, or all", function(line)
     actions.steer(line.agent)
