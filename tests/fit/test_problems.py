@@ -64,6 +64,10 @@ async def test_only_a_new_error_on_its_own_lines_reaches_an_agent_and_never_whil
     editor.type(0, 0, "def (", "other.py")
     report(editor, "app.py", (5, "old"), (9, "typo"), (9, "row_009"), (5, "row_005"))
     assert await told() == []
-    editor.reload("other.py")
+    editor.save("def (" + rows(3), "other.py")  # As an editor that saves by itself would.
+    assert await told() == []
+    editor.type(0, 0, "# ", "other.py")
+    await editor.run("/status")
+    editor.save("# def (" + rows(3), "other.py")
     report(editor, "app.py", (5, "old"), (9, "typo"), (9, "row_009"))
     assert await told() == ["> app.py:10: row_009 is unknown (lint)"]

@@ -10,7 +10,9 @@ from pathlib import PurePosixPath
 from parallel_sidecar.protocol.events import Event, FileChanged, Span, StateChanged, Warned
 from parallel_sidecar.protocol.methods import Problem
 from parallel_sidecar.protocol.text import one_line
+from parallel_sidecar.symbols.reading import error_line
 from parallel_sidecar.team.team import Team
+from parallel_sidecar.tree.authorship import HUMAN
 from parallel_sidecar.tree.buffers import Buffer
 from parallel_sidecar.tree.disk import FileError, is_secret
 from parallel_sidecar.tree.hunks import diff
@@ -109,7 +111,7 @@ class Problems:
 
     async def _look(self, path: str) -> None:
         self._held.discard(path)
-        if self._is_half_typed(path):
+        if await self._is_half_saved(path) or self._is_half_typed(path):
             self._held.add(path)
             return
         with contextlib.suppress(FileError):
@@ -121,11 +123,21 @@ class Problems:
 
     def _is_half_typed(self, path: str) -> bool:
         """Unsaved text can break other files of its language too."""
+        return any(buffer.unsaved() for buffer in self._of_its_language(path))
+
+    async def _is_half_saved(self, path: str) -> bool:
+        """An editor that saves by itself puts half-typed text on disk."""
+        for other in {buffer.path for buffer in self._of_its_language(path)}:
+            record, content = self._tree.records.get(other), self._tree.tracker.known.get(other)
+            is_the_humans = record and not record.settled and record.last_author == HUMAN
+            if is_the_humans and content and await asyncio.to_thread(error_line, other, content) is not None:
+                return True
+        return False
+
+    def _of_its_language(self, path: str) -> list[Buffer]:
         language = PurePosixPath(path).suffix.rstrip("x")
-        buffers = (
-            one for one in self._tree.buffers.all() if PurePosixPath(one.path).suffix.rstrip("x") == language
-        )
-        return any(buffer.unsaved() for buffer in buffers)
+        buffers = self._tree.buffers.all()
+        return [one for one in buffers if PurePosixPath(one.path).suffix.rstrip("x") == language]
 
     def _sort(self, path: str, spans: list[Span], start: list[str], lines: list[str]) -> None:
         file, hunks = self._files[path], diff(start, lines)

@@ -4,6 +4,7 @@ import re
 
 _RESERVED = "await|case|catch|class|delete|enum|export|finally|for|function|if|import|in|new|null|switch|void"
 _COMMENTS = r"(?:[ \t]{0,80}(?://|/?\*)[^\n]*\n){0,50}"
+_GENERIC_CALL = r"<(?:[A-Z][^\n]{0,200}>\(|const |\r?\n)"
 _IMPORT = r"""import\(\s*["'][^"'\n]{0,300}["']\s*\)"""
 # A pattern's first group is filled with the text beside it. That must not change what is defined or called.
 _GAPS = {
@@ -15,13 +16,14 @@ _GAPS = {
         r"""["'] ((?:with|assert) \{[^{}]{0,200}\})""": " ",
         r"[<,]\s{0,80}(in out|in|out) [A-Z]": " ",
         r"\s(accessor) [\w#]": " ",
+        r"\babstract (override) ": " ",
         r"\bkeyof (readonly) ": " ",
         r"\bfor \((?:await )?(using) \w+ of ": "const",
         rf"\btypeof ({_IMPORT})": "_",
         rf"({_IMPORT})\.[A-Z]": "_",
         r"[\w)](<\{[^`]{0,1000}?\}>)`": " ",
         # Members with no semicolon between them.
-        rf"(?<!=)[\w\]>)]\r?\n{_COMMENTS}([ \t])[ \t]*<(?:[A-Z]|const |\r?\n)": ";",
+        rf"(?<!=)[\w\]>)]\r?\n{_COMMENTS}([ \t])[ \t]*{_GENERIC_CALL}": ";",
         r"\s(in|instanceof)(?:[_\d]\w*)?\??:": "_",
         r"\b(abstract|accessor|any|boolean|number|object|string|symbol)\??(?::| = )": "_",
         rf"""\s({_RESERVED})(?:=["'{{]| as \w+\s*[,}}])""": "_",
