@@ -139,6 +139,23 @@ def test_prl_waits_for_the_report_of_a_branch_and_names_what_was_cut(project):
     assert data["omitted"][0].startswith("large.py: ") and data["omitted"][0] in shown
 
 
+def test_a_rating_is_out_of_date_when_a_file_changes_whose_lines_are_not_shown(project, arrive):
+    project.commit({"logo.png": b"\0"})
+    project.write("logo.png", b"\0one")
+    project.write(".env", "TOKEN=one\n")
+    human, reviewer = arrive(), project.model.puppet("Review: ")
+    human.text("/review")
+    reviewer.begin("submit_review", **REPORT)
+    human.hears("parallel/ready")
+    for path, content, is_current in (
+        ("logo.png", b"\0two", False),
+        ("logo.png", b"\0one", True),
+        (".env", "TOKEN=two\n", False),
+    ):
+        project.write(path, content)
+        assert human.data("/rating")["current"] is is_current
+
+
 def test_a_review_ends_by_stop_cancel_or_silence_and_survives_its_editor_and_a_crash(project, arrive):
     project.commit({"app.py": rows(9)})
     project.write("app.py", rows(9, r2=1))

@@ -1,5 +1,6 @@
 """The views of reviewers' reports, and of agents' ratings of their own work."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -20,8 +21,7 @@ from parallel_sidecar.protocol.events import Checked, Rated
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DocumentView, ListView, Row, Tone, View
 from parallel_sidecar.review import inert
-from parallel_sidecar.review.changes import fingerprint
-from parallel_sidecar.review.ratings import WEAK_BELOW, source, weak_scores
+from parallel_sidecar.review.ratings import WEAK_BELOW, rated_fingerprint, source, weak_scores
 
 LISTED = 20
 IN_FULL = "--full"
@@ -126,7 +126,7 @@ async def report(caller: Caller, rating: Rated) -> ListView:
         Row(id=title, label=title, children=children) for title, children in sections.items() if children
     ]
     return ListView(
-        title=visible(rating.subject.title),
+        title=visible(f"{'Own rating' if rating.origin == 'self' else 'Review'}: {rating.subject.title}"),
         subtitle=f"{source(rating, caller.board)}, {_when(rating)}",
         rows=rows,
         refresh=f"/rating {rating.agent}",
@@ -165,10 +165,10 @@ def _warnings(caller: Caller, rating: Rated, checks: list[Checked], is_current: 
 
 async def _is_current(caller: Caller, rating: Rated) -> bool:
     try:
-        there = await caller.within(rating.subject.tree)
-        return fingerprint((await capture(there, rating.subject.scope)).files) == rating.subject.fingerprint
+        _, tree, files = await capture(await caller.within(rating.subject.tree), rating.subject.scope)
     except ParallelError:  # Its branch or its worktree is gone.
         return False
+    return await asyncio.to_thread(rated_fingerprint, files, tree.disk) == rating.subject.fingerprint
 
 
 def _again(rating: Rated) -> Action:

@@ -11,8 +11,9 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.tours import Quote
-from parallel_sidecar.review.changes import changes_in, fingerprint
+from parallel_sidecar.review.changes import changes_in
 from parallel_sidecar.review.quotes import place_of, quote_of
+from parallel_sidecar.review.ratings import rated_fingerprint
 from parallel_sidecar.review.scope import scope_named
 from parallel_sidecar.review.shelf import Shelf
 from parallel_sidecar.team.agent import Agent, Outcome
@@ -117,7 +118,9 @@ class ConfidencePublish(_Rating):
             raise ParallelError("You have no uncommitted change, so there is nothing to rate.")
         deleted = {file.path: e.ReviewedFile(hunks=[]) for file in files if file.status == "deleted"}
         remarks = _checked(agent, self.findings, deleted)
-        subject = e.Subject(tree=tree.id, scope=scope.word, title=scope.title, fingerprint=fingerprint(files))
+        subject = e.Subject(
+            tree=tree.id, scope=scope.word, title=scope.title, fingerprint=rated_fingerprint(files, tree.disk)
+        )
         findings = self.found(agent, remarks, [[agent.alias]] * len(remarks))
         tree.journal.record(
             e.Rated(

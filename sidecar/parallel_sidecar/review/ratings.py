@@ -1,10 +1,16 @@
 """Reviewers' reports and agents' own ratings, and what became of each finding. A fold over the journal."""
 
+import contextlib
+import hashlib
 from collections.abc import Iterator
 
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol.events import Event, Finding, FindingsClosed, Pruned, Rated, Score
+from parallel_sidecar.protocol.tours import SUFFIX
+from parallel_sidecar.protocol.views import DiffFile
+from parallel_sidecar.review.changes import fingerprint
 from parallel_sidecar.team.board import Board
+from parallel_sidecar.tree.disk import Disk, FileError, is_secret
 
 WEAK_BELOW = 60
 KEPT_RATINGS = 100
@@ -52,6 +58,20 @@ class Ratings(Fold):
 def _is_of_a_kind(*ratings: Rated) -> bool:
     """A title tells two branches apart, which a scope does not."""
     return len({(one.origin, one.subject.tree, one.subject.title) for one in ratings}) == 1
+
+
+def rated_fingerprint(files: list[DiffFile], disk: Disk) -> str:
+    """Also of the files whose lines the diff does not show: a rating speaks for the whole change."""
+    unshown = [_stamp(file.path, disk) for file in files if file.note and not file.path.endswith(SUFFIX)]
+    return hashlib.sha256(ascii([fingerprint(files), unshown]).encode()).hexdigest()[:16]
+
+
+def _stamp(path: str, disk: Disk) -> str:
+    # A hash of a secret would let its reader test guesses.
+    if not is_secret(path):
+        with contextlib.suppress(FileError):
+            return hashlib.sha256(disk.read(path) or b"").hexdigest()
+    return str(disk.mtime(path))
 
 
 def weak_scores(rating: Rated) -> list[Score]:

@@ -8,9 +8,10 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip
 from parallel_sidecar.protocol.views import DiffFile
-from parallel_sidecar.review.changes import fingerprint, numbered_lines
+from parallel_sidecar.review.changes import numbered_lines
 from parallel_sidecar.review.excerpts import excerpt
 from parallel_sidecar.review.rating_tools import SubmitReview
+from parallel_sidecar.review.ratings import rated_fingerprint
 from parallel_sidecar.review.scope import Scope
 from parallel_sidecar.team.agent import Agent
 from parallel_sidecar.team.board import Board, Member
@@ -85,7 +86,10 @@ def begin(agent: Agent, scope: Scope, files: list[DiffFile], window: int) -> Non
         e.ReviewBegun(
             agent=agent.alias,
             subject=e.Subject(
-                tree=agent.tree.id, scope=scope.word, title=scope.title, fingerprint=fingerprint(files)
+                tree=agent.tree.id,
+                scope=scope.word,
+                title=scope.title,
+                fingerprint=rated_fingerprint(files, agent.tree.disk),
             ),
             files={
                 file.path: _reviewed(agent, file, aliases, n < KEPT_TEXTS) for n, file in enumerate(files)
