@@ -6,11 +6,11 @@ import type { Folder } from "../sidecar/folder";
 import type { Folders } from "../sidecar/folders";
 import type { Pages } from "../views/pages";
 import { reportPage } from "../views/report";
-import { REFRESH_MILLISECONDS, Rows } from "./rows";
+import { MENU, REFRESH_MILLISECONDS, Rows } from "./rows";
 
 /** Shows the last list that a command answered with, if that has no tree of its own. */
 export class ListTree implements vscode.Disposable {
-  private readonly rows = new Rows();
+  private readonly rows = new Rows({ title: "Open List as Text", command: "parallel.listAsText" });
   private readonly tree = vscode.window.createTreeView("parallel.list", { treeDataProvider: this.rows });
   private readonly registrations: vscode.Disposable;
   private shown: { folder: Folder; view: ListView; live?: Refresher } | undefined;
@@ -19,6 +19,8 @@ export class ListTree implements vscode.Disposable {
     this.registrations = vscode.Disposable.from(
       this.tree,
       folders.onState((folder) => this.refresh(folder)),
+      // The state that tells of a write comes before the editor has reloaded the file, whose lines rows name.
+      folders.onMarks(({ folder, uri }) => isTypedIn(uri) || this.refresh(folder)),
       vscode.commands.registerCommand("parallel.closeList", () => this.close()),
       vscode.commands.registerCommand(
         "parallel.listAsText",
@@ -62,7 +64,13 @@ export class ListTree implements vscode.Disposable {
       unlinked([subtitle, rows.length ? "" : empty].filter(Boolean).join("\n")) || undefined;
     // A view's title can only have the buttons that the manifest names.
     const detail = actions.map((action) => action.title).join(" · ");
-    const menu: Row = { id: "/actions", label: "Actions…", detail, state: "plain", actions, children: [] };
+    const menu: Row = { id: MENU, label: "Actions…", detail, state: "plain", actions, children: [] };
     this.rows.set((actions.length ? [menu, ...rows] : rows).map((row) => ({ folder, row })));
   }
+}
+
+function isTypedIn(uri: string): boolean {
+  return vscode.workspace.textDocuments.some(
+    (document) => document.isDirty && document.uri.toString() === uri,
+  );
 }

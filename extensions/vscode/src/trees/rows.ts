@@ -6,6 +6,10 @@ import { RUN } from "../sidecar/client";
 import type { Folder } from "../sidecar/folder";
 
 export const REFRESH_MILLISECONDS = 300;
+/** The id of the row that holds a list's own actions. */
+export const MENU = "/actions";
+/** Commands that only show something, in the order in which a click prefers them. */
+const SHOWING = ["timeline", "prompts", "walk", "rating", "diff"];
 const ICONS: Record<Row["state"], [icon: string, colour?: string]> = {
   // A row without an icon would not line up with its siblings.
   plain: ["circle-small", "disabledForeground"],
@@ -31,6 +35,9 @@ export class Rows implements vscode.TreeDataProvider<Node> {
   private drawn = "";
   readonly onDidChangeTreeData = this.changed.event;
 
+  /** `readInFull` is the click of a row that leads nowhere else. */
+  constructor(private readonly readInFull?: vscode.Command) {}
+
   set(roots: Node[]): void {
     // A redraw closes hovers, and most changes of state leave the rows as they are.
     const next = JSON.stringify(roots.map(({ folder, row }) => [folder.id, row]));
@@ -52,7 +59,7 @@ export class Rows implements vscode.TreeDataProvider<Node> {
     item.tooltip = `${row.label}\n${row.detail}`.trim();
     item.iconPath = iconOf(node);
     item.contextValue = row.actions.length ? `parallel ${row.actions.map(verbOf).join(" ")} ` : undefined;
-    item.command = clickOn(node);
+    item.command = clickOn(node) ?? (row.children.length ? undefined : this.readInFull);
     return item;
   }
 }
@@ -83,8 +90,8 @@ function clickOn(node: Node): vscode.Command | undefined {
     const target = [vscode.Uri.file(location.file), { selection: lineStart(location.line) }];
     return { title: "Open", command: "vscode.open", arguments: target };
   }
-  const action = actions.find((found) => ["timeline", "prompts", "walk", "rating"].includes(verbOf(found)));
-  if (action) return { title: action.title, command: RUN, arguments: [action, folder.id] };
+  const [action] = SHOWING.flatMap((verb) => actions.filter((found) => verbOf(found) === verb));
+  if (action && row.id !== MENU) return { title: action.title, command: RUN, arguments: [action, folder.id] };
   return actions.length && !row.children.length
     ? { title: "Actions", command: "parallel.rowActions", arguments: [node] }
     : undefined;

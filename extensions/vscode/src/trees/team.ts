@@ -21,11 +21,15 @@ export class TeamTree implements vscode.Disposable {
   ) {
     const options = { treeDataProvider: this.rows, showCollapseAll: true };
     this.tree = vscode.window.createTreeView(`parallel.${name}`, options);
-    this.watch = vscode.Disposable.from(
-      this.tree,
-      folders.onState(() => this.refresher.refresh()),
-      this.tree.onDidChangeVisibility(() => this.refresher.refresh()),
-    );
+    const events: vscode.Event<unknown>[] = [folders.onState, this.tree.onDidChangeVisibility];
+    // The team's state tells neither that hunks have moved in a buffer, nor that tests wrote a coverage report.
+    if (name === "changes")
+      events.push(
+        folders.onMarks,
+        vscode.window.onDidEndTerminalShellExecution,
+        vscode.window.onDidChangeWindowState,
+      );
+    this.watch = vscode.Disposable.from(this.tree, ...events.map((on) => on(() => this.refresher.refresh())));
   }
 
   dispose(): void {

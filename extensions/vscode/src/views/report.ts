@@ -15,6 +15,6 @@ export function reportPage({ title, subtitle, rows, actions }: ListView): Page {
 }
 
 function linesOf({ state, label, detail, location, children }: Row, indent: string): Line[] {
-  const text = `${indent}${SIGNS[state] ?? "·"} ${label} ${detail}`.trimEnd();
+  const text = `${indent}${SIGNS[state] ?? "·"} ${label}  ${detail}`.trimEnd();
   return [{ text, location }, ...children.flatMap((child) => linesOf(child, `${indent}  `))];
 }
