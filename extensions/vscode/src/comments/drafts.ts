@@ -69,11 +69,7 @@ export class Drafts implements vscode.Disposable {
     if (!folder || !place) void notify("error", "Those lines are no longer there.");
     else if (await this.attempt(folder, { title: verb, command: `/${verb} ${place} ${text}` }))
       return thread.dispose();
-    // VS Code empties the box whatever happens, and the user should not have to type it all again.
-    if (text)
-      thread.comments = [
-        { author: { name: "You" }, label: "not taken", body: text, mode: vscode.CommentMode.Preview },
-      ];
+    if (text) thread.comments = [notTaken(text)];
   }
 
   /** A selection that runs on into another file ends with the first. */
@@ -87,4 +83,9 @@ export class Drafts implements vscode.Disposable {
     const last = sources.findLast(({ file }) => file === first?.file);
     return first && last && `${first.file}:${first.number}-${last.number}@${first.shown}`;
   }
+}
+
+/** VS Code empties the box whatever happens, and the user should not have to type it all again. */
+export function notTaken(text: string): vscode.Comment {
+  return { author: { name: "You" }, label: "not taken", body: text, mode: vscode.CommentMode.Preview };
 }

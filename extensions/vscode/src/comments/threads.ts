@@ -6,6 +6,7 @@ import type { Folder } from "../sidecar/folder";
 import type { Folders } from "../sidecar/folders";
 import { verbOf } from "../trees/rows";
 import type { Streams } from "../views/streams";
+import { notTaken } from "./drafts";
 
 /** The manifest has a button for each of these commands. */
 const VERBS = ["followup", "deeper", "rework"];
@@ -25,7 +26,7 @@ export class Threads implements vscode.Disposable {
   constructor(
     folders: Folders,
     private readonly streams: Streams,
-    private readonly act: (folder: Folder, action: Action) => Promise<void>,
+    private readonly attempt: (folder: Folder, action: Action) => Promise<boolean>,
   ) {
     this.controller.options = {
       prompt: "Follow up…",
@@ -63,13 +64,13 @@ export class Threads implements vscode.Disposable {
     widget.range = range;
     widget.label = about.replaceAll("\n", " · ");
     widget.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    const comments = (widget.comments = posts.map(commentOf));
-    const last = comments.at(-1);
+    widget.comments = posts.map(commentOf);
+    const last = widget.comments.at(-1);
     if (stream && last)
       this.streams.follow(folder, stream, (text) => {
         if (this.shown.get(widget) !== shown) return;
         last.body = inertMarkdown(posts.at(-1)?.markdown + text);
-        widget.comments = [...comments];
+        widget.comments = [...widget.comments];
       });
     await bringIntoView(widget.uri, range.end.line);
   }
@@ -84,7 +85,9 @@ export class Threads implements vscode.Disposable {
     const action = shown?.actions.find((found) => verbOf(found) === verb);
     if (!shown || !action) return;
     const { title, command, input } = action;
-    await this.act(shown.folder, input && text.trim() ? { title, command: `${command} ${text}` } : action);
+    if (!input || !text.trim()) return void (await this.attempt(shown.folder, action));
+    if (!(await this.attempt(shown.folder, { title, command: `${command} ${text}` })))
+      thread.comments = [...thread.comments, notTaken(text)];
   }
 
   private close(widget: vscode.CommentThread): void {

@@ -37,7 +37,7 @@ export class Views implements vscode.Disposable {
   constructor(folders: Folders, extension: vscode.Uri) {
     const act = (folder: Folder, action: Action) => this.act(folder, action);
     this.streams = new Streams(folders);
-    this.threads = new Threads(folders, this.streams, act);
+    this.threads = new Threads(folders, this.streams, (folder, action) => this.attempt(folder, action));
     this.tour = new TourPanel(folders, extension, this.streams, act);
     this.prompts = new Prompts(folders, this.pages);
     this.list = new ListTree(folders, this.pages);
