@@ -5,7 +5,7 @@ import time
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
 from parallel_sidecar.commands.coverage_marks import not_run
-from parallel_sidecar.commands.diffs import capture
+from parallel_sidecar.commands.diffs import capture_with_progress
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, ListView, Location, Row, Tone, View
@@ -13,7 +13,7 @@ from parallel_sidecar.review.coverage import USUAL_PLACES, FileCoverage, coverag
 
 
 async def coverage(caller: Caller, word: str | None) -> View:
-    scope, tree, changed = await capture(caller, word or "")
+    scope, tree, changed = await capture_with_progress(caller, word or "")
     if scope.commit:
         raise ParallelError("A coverage report describes today's files, not a commit. Try /coverage branch.")
     files = [file for file in changed if file.status != "deleted"]

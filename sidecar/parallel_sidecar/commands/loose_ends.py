@@ -84,10 +84,10 @@ async def send_back(caller: Caller, ends: Ends, remark: str = "") -> View:
 
 
 def _listing(caller: Caller, word: str, ends: Ends) -> View:
-    def for_all(whose: str) -> list[Action]:
+    def for_all(whose: str, named: str = "") -> list[Action]:
         return [
-            Action(title="Send all back", command=f"/loose-ends {whose} send"),
-            Action(title="Dismiss all", command=f"/loose-ends {whose} dismiss"),
+            Action(title=f"Send all{named} back", command=f"/loose-ends {whose} send"),
+            Action(title=f"Dismiss all{named}", command=f"/loose-ends {whose} dismiss"),
         ]
 
     rows = [
@@ -96,7 +96,8 @@ def _listing(caller: Caller, word: str, ends: Ends) -> View:
             label=caller.board.label(alias),
             detail=one_line(caller.board.members[alias].task),
             agent=alias,
-            actions=for_all(alias),
+            # With one agent, the list's own actions do the same.
+            actions=for_all(alias, f" of {alias}") if len(ends) > 1 else [],
             children=[
                 Row(id=f"{alias}/{n}", label=f"{n}. {end}", state="pending", actions=actions_for(alias, end))
                 for n, end in enumerate(own, 1)
