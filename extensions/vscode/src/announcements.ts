@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { notify, offer } from "./notify";
-import type { AgentSummary, PromptView, TeamState } from "./protocol";
+import { offer } from "./notify";
+import type { Action, AgentSummary, PromptView, TeamState } from "./protocol";
 import { isOn } from "./settings";
 import type { Folder } from "./sidecar/folder";
 import type { Folders } from "./sidecar/folders";
@@ -30,9 +30,8 @@ export function announce(folders: Folders, views: Views): vscode.Disposable {
   });
 }
 
-/** The sidecar announces what the Guide and the reviewers made. */
-function hasNews({ state, role }: AgentSummary): boolean {
-  return (state === "done" || state === "error") && (!role || role === "lead");
+function hasNews({ state, announced }: AgentSummary): boolean {
+  return (state === "done" || state === "error") && !announced;
 }
 
 /** A prompt's number is unique only in its sidecar. */
@@ -60,8 +59,20 @@ async function announceEnd(views: Views, folder: Folder, where: string, agent: A
   if (agent.state === "done" && !isOn("notifyWhenFinished")) return;
   const said = (what: string) =>
     `${where}${agent.label} has ${what}${agent.detail ? `: ${agent.detail}` : "."}`;
+  const timeline = { title: "Timeline", command: `/timeline ${agent.alias}` };
   const pressed = await (agent.state === "done"
-    ? notify("info", said("finished"), "Timeline", "Diff")
-    : notify("error", said("failed"), "Timeline", "Resume"));
-  if (pressed) await views.run(folder, `/${pressed.toLowerCase()} ${agent.alias}`);
+    ? offer(agent.verified === false ? "warning" : "info", said(finished(agent)), [timeline, resultOf(agent)])
+    : offer("error", said("failed"), [timeline, { title: "Resume", command: `/resume ${agent.alias}` }]));
+  if (pressed) await views.run(folder, pressed.command);
+}
+
+function finished({ verified }: AgentSummary): string {
+  if (verified === undefined) return "finished";
+  return verified ? "finished, verified" : "finished, not verified";
+}
+
+/** A reviewer and a lead change no file themselves. */
+function resultOf({ alias, role }: AgentSummary): Action {
+  if (role === "reviewer") return { title: "Report", command: `/rating ${alias}` };
+  return { title: "Diff", command: `/diff ${role === "lead" ? "all" : alias}` };
 }

@@ -223,6 +223,10 @@ export interface AgentSummary {
   startedAt: number;
   endedAt?: number;
   /**
+   * Its end needs no notice, since `parallel/ready` tells of the review or tour that it worked for.
+   */
+  announced: boolean;
+  /**
    * Absolute paths of files and folders.
    */
   claims: string[];
@@ -785,6 +789,10 @@ export interface DiffFile {
    * Why hunks are missing: the file is binary, secret or too large.
    */
   note: string;
+  /**
+   * For a client with a diff editor of its own.
+   */
+  actions: Action[];
 }
 export interface DiffHunk {
   header: string;

@@ -74,6 +74,8 @@ async def diff(caller: Caller, first: str | None, second: str | None) -> View:
     if tree is caller.tree:
         caller.show(files)
         await _offer_on_hunks(caller, files, can_keep=not scope.commit)
+        if not scope.base and not scope.commit:
+            _offer_to_compare(files)
     else:
         view.warnings.append(visible(f"This is in another worktree. To comment, open {tree.root}."))
     if not shows_kept and (kept := _leave_out_kept(view)):
@@ -102,6 +104,14 @@ async def _offer_on_hunks(caller: Caller, files: list[DiffFile], *, can_keep: bo
             ]
             if any(span.start < changed[-1] and changed[0] - 1 <= span.end for span in unkept):
                 hunk.actions.append(Action(title="Keep", command=f"/keep {place}"))
+
+
+def _offer_to_compare(uncommitted: list[DiffFile]) -> None:
+    """`/compare` sets a path against HEAD, which shows neither a rename nor what is committed."""
+    for file in uncommitted:
+        if file.hunks and not file.old_path:
+            command = f"/compare {file.file}:{file.hunks[0].line + 1}"
+            file.actions = [Action(title="Open in Diff Editor", command=command)]
 
 
 def _leave_out_kept(view: DiffView) -> int:
@@ -172,7 +182,7 @@ def scope_argument(purpose: str, everything: str) -> Argument:
         "commit": "The last commit, or name one",
     }
     return Argument(
-        "agent|all|branch|commit", "agent", purpose, choices=lambda caller: agent_names(caller) | others
+        "agent|all|branch|commit", "agent", purpose, choices=lambda caller: others | agent_names(caller)
     )
 
 

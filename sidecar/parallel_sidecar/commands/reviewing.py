@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names, first_word
 from parallel_sidecar.commands.dialog import Dialog
-from parallel_sidecar.commands.diffs import Captured, capture
+from parallel_sidecar.commands.diffs import Captured, capture, capture_with_progress
 from parallel_sidecar.commands.errands import Done, in_background
 from parallel_sidecar.commands.ratings import headline, report
 from parallel_sidecar.errors import ParallelError
@@ -68,7 +68,7 @@ def _without_checks(text: str, bare: re.Pattern[str]) -> tuple[str, list[str]]:
 
 
 async def _start(caller: Caller, request: Request, dialog: Dialog) -> View:
-    scope, tree, files = await _something_to_review(caller, request.scope)
+    scope, tree, files = _something_to_review(caller, await capture_with_progress(caller, request.scope))
     caller.review_model()  # A model that is not set up is reported before any question or check.
     checks = request.checks
     if dialog.is_drawn and not checks:
@@ -82,7 +82,7 @@ async def _start(caller: Caller, request: Request, dialog: Dialog) -> View:
         await run_checks(agent, checks)
         window = await caller.workspace.model(agent.endpoint).context_window()
         # Checks take time and leave files, so the diff that is reviewed is the one after them.
-        now = await _something_to_review(caller, scope.word)
+        now = _something_to_review(caller, await capture(caller, scope.word))
         reviewer.begin(agent, now.scope, now.files, window)
 
     task = f"Review: {scope.title}. {request.prompt}".strip()
@@ -97,8 +97,7 @@ async def _start(caller: Caller, request: Request, dialog: Dialog) -> View:
     return await in_background(caller, "The review", work)
 
 
-async def _something_to_review(caller: Caller, word: str) -> Captured:
-    captured = await capture(caller, word)
+def _something_to_review(caller: Caller, captured: Captured) -> Captured:
     if not captured.files:
         author = captured.scope.author
         why = (
@@ -145,7 +144,8 @@ async def _follow(caller: Caller, member: Member, errand: Errand) -> None:
 
     stop_listening = workspace.journal.listen(hear)
     try:
-        await ended.wait()
+        with workspace.errands.speaking_for(member.alias):
+            await ended.wait()
     except asyncio.CancelledError:
         # Like any agent, it outlives the editor or hub that started it, and is restored after a shutdown.
         has_left = not any(options is caller.options for options in workspace.clients.values())
@@ -183,7 +183,7 @@ COMMANDS = (
         review,
         (
             Argument(
-                "agent|all|branch", "agent", "Which changes", choices=lambda one: agent_names(one) | _SCOPES
+                "agent|all|branch", "agent", "Which changes", choices=lambda one: _SCOPES | agent_names(one)
             ),
             Argument("prompt", "text", "What to look at most; it can be left empty"),
         ),

@@ -107,6 +107,8 @@ class AgentSummary(Wire):
     """Once it has ended, if there was anything to check."""
     started_at: float
     ended_at: float | None = None
+    announced: bool = False
+    """Its end needs no notice, since `parallel/ready` tells of the review or tour that it worked for."""
     claims: list[str]
     """Absolute paths of files and folders."""
 

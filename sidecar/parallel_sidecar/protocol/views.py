@@ -129,6 +129,8 @@ class DiffFile(Wire):
     hunks: list[DiffHunk]
     note: str = ""
     """Why hunks are missing: the file is binary, secret or too large."""
+    actions: list[Action] = []
+    """For a client with a diff editor of its own."""
 
 
 class Sides(Wire):

@@ -1,9 +1,12 @@
 """Work that Parallel does for the human in the background, with progress, until it ends or is cancelled."""
 
 import asyncio
+import contextlib
 import itertools
+import math
 import re
-from collections.abc import Callable, Coroutine, Sequence
+import time
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -86,6 +89,7 @@ class Errands:
         self.running: dict[int, Errand] = {}
         self.on_change: list[Callable[[], None]] = []
         self._journal, self._numbers = journal, itertools.count(1)
+        self._spoken_for_until: dict[str, float] = {}
 
     def start(self, title: str, work: Callable[[Errand], Coroutine[None, None, None]]) -> Errand:
         if len(self.running) >= MAX_AT_ONCE:
@@ -105,6 +109,18 @@ class Errands:
             errand.task.cancel()
         if errands:
             await asyncio.wait([errand.task for errand in errands])
+
+    @contextlib.contextmanager
+    def speaking_for(self, alias: str) -> Iterator[None]:
+        """While an errand waits for an agent. If that ends meanwhile, the errand's news is the only one."""
+        self._spoken_for_until[alias] = math.inf
+        try:
+            yield
+        finally:
+            self._spoken_for_until[alias] = time.time()
+
+    def announces(self, alias: str, ended_at: float | None) -> bool:
+        return ended_at is not None and ended_at <= self._spoken_for_until.get(alias, 0)
 
     def _end(self, errand: Errand) -> None:
         del self.running[errand.number]

@@ -34,14 +34,10 @@ function linesOf({ title, files, warnings, actions, empty }: DiffView): Line[] {
 }
 
 function fileLines(changed: DiffFile): Line[] {
-  const { path, oldPath, file, status, hunks, note, coverage } = changed;
-  const compare = { title: "Open in Diff Editor", command: `/compare ${file}:${(hunks[0]?.line ?? 0) + 1}` };
+  const { path, oldPath, status, hunks, note, coverage, actions } = changed;
   const notes = [oldPath && `Renamed from ${oldPath}`, coverage, note].filter(Boolean);
   return [
-    {
-      text: `--- ${status === "added" ? "/dev/null" : `a/${oldPath ?? path}`}`,
-      actions: hunks.length ? [compare] : [],
-    },
+    { text: `--- ${status === "added" ? "/dev/null" : `a/${oldPath ?? path}`}`, actions },
     { text: `+++ ${status === "deleted" ? "/dev/null" : `b/${path}`}` },
     ...notes.map((text) => ({ text: `# ${text}` })),
     ...hunks.flatMap((hunk) => hunkLines(changed, hunk)),

@@ -108,7 +108,8 @@ async def of_question(caller: Caller, errand: Errand, question: str) -> Subject:
 
     stop_listening = journal.listen(report)
     try:
-        await asyncio.wait([team.running[member.alias].task])
+        with caller.workspace.errands.speaking_for(member.alias):
+            await asyncio.wait([team.running[member.alias].task])
     finally:
         stop_listening()
         await team.stop([member.alias], "Its tour was cancelled.")
