@@ -9,7 +9,7 @@ from parallel_sidecar.commands.briefs import brief_rows
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
 from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.dialog import Dialog
-from parallel_sidecar.commands.team_rows import task_rows, verification_rows
+from parallel_sidecar.commands.team_rows import task_rows, tone, verification_rows
 from parallel_sidecar.commands.timeline import timeline
 from parallel_sidecar.config.endpoint import Incomplete, choose_endpoint
 from parallel_sidecar.config.files import ConfigError
@@ -82,7 +82,7 @@ def _agent_row(caller: Caller, member: Member, alerts: list[Row]) -> Row:
         id=member.alias,
         label=member.label,
         detail=one_line(latest or member.task, 300),
-        state=member.state,
+        state=tone(member),
         agent=member.alias,
         actions=[*actions, Action(title="Attach", command=f"/attach {member.alias}")],
         children=[row.model_copy(update={"id": f"{member.alias}/{row.id}"}) for row in children],

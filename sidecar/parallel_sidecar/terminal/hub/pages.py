@@ -86,7 +86,8 @@ class HomePage(ListPage):
         super()._add(list(map(_compact, rows)) if depth == 1 else rows, depth, width, lines)
 
     def _row(self, row: Json, lead: Text, text: Text, width: int) -> Lines:
-        return wrapped(text, width, lead) if row["state"] == "warning" else [drawing.cut(lead + text, width)]
+        is_a_warning = row["state"] == "warning" and not row["detail"]  # And not an agent that has one.
+        return wrapped(text, width, lead) if is_a_warning else [drawing.cut(lead + text, width)]
 
     def _is_selectable(self, row: Json, depth: int) -> bool:
         return bool(row["actions"])
