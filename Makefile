@@ -8,7 +8,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/neovim/bin:$(CURDIR)/.tools/lua/bin:$(CU
 # `$(call with,PROGRAM,COMMAND)` says so if it has to skip the command. In CI nothing is skipped.
 with = if command -v $(1) >/dev/null; then $(2); else echo "SKIPPED, no $(1): $(2)"; test -z "$$CI"; fi
 
-.PHONY: demo test test-long lint lint-python lint-vscode lint-neovim tools vsix generate screenshots
+.PHONY: demo test test-long bench lint lint-python lint-vscode lint-neovim tools vsix generate screenshots
 
 demo: .venv/installed
 	$(BIN)/prl demo
@@ -19,6 +19,12 @@ test: lint vsix
 test-long: .venv/dev-installed
 	PARALLEL_TEST_RUNS=10000 PARALLEL_TEST_KILLS=200 $(BIN)/pytest --numprocesses 2 --timeout 0 \
 		-k 'reload_and_agent_writes or fuzzed or sigkill_at_random' tests/tree tests/shell tests/team
+
+bench: .venv/dev-installed .tools/peers
+	$(BIN)/python -m tests.bench $(PARTS)
+
+.tools/peers:
+	npm install --prefix $@ --no-package-lock --no-audit --no-fund @mariozechner/pi-coding-agent opencode-ai
 
 screenshots: .venv/dev-installed vsix
 	$(BIN)/python -m tests.screenshots.neovim

@@ -8,7 +8,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 _MARK = re.compile(rb"<actor (\d+)>")
 _STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 _ids = itertools.count(100_000_000)

@@ -74,12 +74,15 @@ class Stage:
         self.env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "npm_config_registry"), self.endpoint.origin)
         return self
 
-    async def __aexit__(self, *_):
+    async def end_processes(self):
         while pids := self.processes():
             for pid in pids:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             await asyncio.sleep(0.02)
+
+    async def __aexit__(self, *_):
+        await self.end_processes()
         await self.endpoint.__aexit__()
         for child in self._children:
             await child.communicate()
