@@ -16,6 +16,7 @@ from pathlib import Path
 from parallel_sidecar import __version__
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.keys import Keys
+from parallel_sidecar.lsp.loading import lasting
 from parallel_sidecar.protocol.address import Address
 
 IDLE_SECONDS = 60
@@ -26,6 +27,11 @@ def main() -> None:
     if os.fork():
         os._exit(0)  # As nobody's child, it survives an editor that kills its process tree.
     os.set_inheritable(int(sys.argv[2]), False)
+    # The event loop gives up the interpreter's lock at each system call. While a thread parses, getting it
+    # back would take the default 5 ms every time.
+    sys.setswitchinterval(0.0003)
+    # httpx would load its command line, with Rich and Pygments, since those happen to be installed.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         asyncio.run(_serve(Address(Path(sys.argv[1]))))
     except (ParallelError, OSError, ImportError) as error:
@@ -52,8 +58,9 @@ async def _serve(address: Address) -> None:
         )
 
     # GitPython fails on import if there is no git.
-    from parallel_sidecar.lsp.door import Door
-    from parallel_sidecar.workspace import Workspace
+    with lasting():
+        from parallel_sidecar.lsp.door import Door
+        from parallel_sidecar.workspace import Workspace
 
     workspace = Workspace(address, state)
     handler.setFormatter(_WithoutKeys(workspace.journal.keys))

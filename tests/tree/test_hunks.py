@@ -1,3 +1,4 @@
+import itertools
 import random
 import subprocess
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from parallel_sidecar.tree.buffers import Buffer
 from parallel_sidecar.tree.hunks import Hunk, Lines, diff, merge, moved, spliced, survivors, unified
 
 repetitive = st.lists(st.sampled_from("abcd"), max_size=25)
@@ -81,3 +83,15 @@ def test_unified_hunks_have_gits_form():
         unified(list("abcdefgh"), list("aXcdefg"), 1)
         == "@@ -1,3 +1,3 @@\n a\n-b\n+X\n c\n@@ -7,2 +7,1 @@\n g\n-h"
     )
+
+
+@given(repetitive, st.lists(st.tuples(st.integers(0, 25), st.integers(0, 2), st.text("abx", max_size=2))))
+def test_a_buffers_changes_stay_true_while_only_what_was_typed_is_compared(lines, keys):
+    buffer = Buffer("app.py", ["first", *lines], "\n".join(["first", *lines]).encode())
+    for at, removed, typed in keys:
+        buffer.typed([*buffer.lines[:at], *typed, *buffer.lines[at + removed :]])
+        hunks = buffer.since_disk()
+        edits = [(Lines(h.start, h.end), buffer.lines[h.new_start : h.new_end]) for h in hunks]
+        assert spliced(buffer.disk, edits) == buffer.lines
+        assert all(one.end <= after.start for one, after in itertools.pairwise(hunks))
+        assert bool(hunks) == (buffer.lines != buffer.disk)

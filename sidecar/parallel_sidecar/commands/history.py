@@ -22,7 +22,7 @@ from parallel_sidecar.protocol.text import count, one_line
 from parallel_sidecar.protocol.views import MessageView, View
 from parallel_sidecar.team.board import Member
 from parallel_sidecar.tree.authorship import lines_of
-from parallel_sidecar.tree.hunks import diff, moved
+from parallel_sidecar.tree.hunks import moved
 from parallel_sidecar.tree.tree import Tree
 
 
@@ -56,7 +56,7 @@ async def undo(caller: Caller, first: str | None, rest: str | None) -> View:
 
 async def revert(caller: Caller, place: Place) -> View:
     hunk, buffer = (await hunks_at(caller, place))[0], caller.buffers.get(place.path)
-    lines = moved(lines_of(hunk), diff(buffer.lines, buffer.disk)) if buffer else lines_of(hunk)
+    lines = moved(lines_of(hunk), buffer.back_to_disk()) if buffer else lines_of(hunk)
     member = caller.board.members[hunk.author]
     await caller.workspace.history.revert(caller.tree, member, place.path, lines)
     return MessageView(

@@ -24,7 +24,7 @@ from parallel_sidecar.protocol.views import (
 from parallel_sidecar.review.changes import file_from_texts
 from parallel_sidecar.tree.authorship import lines_of
 from parallel_sidecar.tree.disk import FileError
-from parallel_sidecar.tree.hunks import diff, moved
+from parallel_sidecar.tree.hunks import moved
 from parallel_sidecar.tree.text import as_text, is_binary, text_lines
 
 
@@ -169,7 +169,7 @@ async def visit(pick: Callable[..., tuple[str, int]], caller: Caller, place: Pla
 
 async def keep(caller: Caller, place: Place) -> View:
     hunks, buffer = await hunks_at(caller, place), caller.buffers.get(place.path)
-    to_disk = diff(buffer.lines, buffer.disk) if buffer else []
+    to_disk = buffer.back_to_disk() if buffer else []
     for hunk in hunks:
         start, end = moved(lines_of(hunk), to_disk)
         caller.workspace.journal.record(HunkKept(tree=caller.tree.id, path=place.path, start=start, end=end))

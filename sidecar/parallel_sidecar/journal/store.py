@@ -57,7 +57,7 @@ class Journal:
         self.file = file
         self.keys = Keys()
         self._folds: dict[str, Fold] = {}
-        self._listeners: list[Listener] = []
+        self._listeners: dict[str | None, list[Listener]] = {None: []}
         self._unannounced: list[Event] = []
         file.touch(mode=0o600)
         self._db = sqlite3.connect(file, isolation_level=None)
@@ -111,17 +111,17 @@ class Journal:
         if len(self._unannounced) > 1:
             return
         for waiting in self._unannounced:
-            for listener in tuple(self._listeners):
+            for listener in (*self._listeners[None], *self._listeners.get(waiting.agent, ())):
                 try:
                     listener(waiting)
                 except Exception:
                     log.exception("A listener failed")
         self._unannounced.clear()
 
-    def listen(self, listener: Listener) -> Callable[[], None]:
-        """Returns the function that stops listening."""
-        self._listeners.append(listener)
-        return lambda: self._listeners.remove(listener)
+    def listen(self, listener: Listener, agent: str | None = None) -> Callable[[], None]:
+        """To all events, or to one agent's. Returns the function that stops listening."""
+        self._listeners.setdefault(agent, []).append(listener)
+        return lambda: self._listeners[agent].remove(listener)
 
     def fold(self, name: str, shape: type[F]) -> F:
         """Builds a fold from its checkpoint and the events since, and keeps it up to date."""

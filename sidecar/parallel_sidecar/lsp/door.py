@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import fcntl
+import functools
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from typing import Any
 from parallel_sidecar import __version__
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.lsp.channel import Channel
+from parallel_sidecar.lsp.loading import lasting
 from parallel_sidecar.lsp.session import Client, Session, is_terminal
 from parallel_sidecar.protocol.events import Event, StateChanged
 from parallel_sidecar.workspace import Workspace
@@ -114,8 +116,10 @@ class Door:
             self._timer = None
 
 
+@functools.cache
 def _editor_session() -> type[Session]:
-    from parallel_sidecar.lsp.editor import EditorSession
+    with lasting():
+        from parallel_sidecar.lsp.editor import EditorSession
 
     return EditorSession
 

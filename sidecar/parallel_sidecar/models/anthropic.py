@@ -130,9 +130,8 @@ class Messages(Exchange):
         """The results of one reply's calls must share a turn."""
         turns: list[Json] = []
         for message in self._prompt.messages:
-            if message.role == "system" or not (blocks := self._content(message)):
+            if message.role == "system" or not (blocks := self._chain.add(message, self._content)):
                 continue
-            self._chain.add(blocks)
             role = "assistant" if message.role == "assistant" else "user"
             if not turns or turns[-1]["role"] != role:
                 turns.append({"role": role, "content": []})
@@ -161,7 +160,7 @@ class Messages(Exchange):
         """
         users = [turn["content"] for turn in self.body["messages"] if turn["role"] == "user"]
         for blocks in filter(None, [self.body.get("system"), *users[-3:]]):
-            blocks[-1] |= _CACHED
+            blocks[-1] = blocks[-1] | _CACHED
 
     def _start(self, index: object, start: Json) -> None:
         self._blocks[index] = block = _Block(start)

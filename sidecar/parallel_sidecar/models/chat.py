@@ -3,13 +3,14 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import ToolCall, Usage
 
 Json = dict[str, Any]
+T = TypeVar("T")
 OnPiece = Callable[[Literal["text", "reasoning", "retry"], str], None]
 """Hears a reply as it streams. `retry` withdraws what came before, and says why."""
 IMAGE_CHARS = 7000
@@ -68,6 +69,15 @@ class Message:
     origin: str = ""
     images: Sequence[Image] = ()
     """Only in a user message."""
+    _rendered: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def rendered(self, key: object, render: "Callable[[Message], T]") -> T:
+        """Every request repeats all messages, so each is put into its wire format once for a `key`."""
+        if key not in self._rendered:
+            self._rendered.clear()
+            self._rendered[key] = render(self)
+        found: T = self._rendered[key]
+        return found
 
     @property
     def size(self) -> int:

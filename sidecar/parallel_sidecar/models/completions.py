@@ -21,7 +21,8 @@ class ChatCompletions(Exchange):
         endpoint = prompt.endpoint
         self._prompt, self._assembly = prompt, Assembly(endpoint, on_piece)
         self.body = {"model": endpoint.model, "stream": True}
-        self.body["messages"] = [self._on_the_wire(message) for message in prompt.messages]
+        key = repr((self.path, endpoint.model, prompt.quirks))
+        self.body["messages"] = [message.rendered(key, self._on_the_wire) for message in prompt.messages]
         if prompt.tools:
             self.body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
         if "stream_options" not in prompt.quirks.refuses:

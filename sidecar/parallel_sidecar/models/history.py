@@ -6,7 +6,7 @@ All of it depends on earlier messages alone, so the requests of a growing conver
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from parallel_sidecar.models.chat import Json, Message
@@ -25,6 +25,8 @@ def with_own_reasoning(messages: Sequence[Message], server: str) -> list[Message
 
 
 def without_reasoning(message: Message) -> Message:
+    if not (message.opaque or (message.calls and any(call.opaque for call in message.calls))):
+        return message
     calls = [call.model_copy(update={"opaque": {}}) if call.opaque else call for call in message.calls]
     return replace(message, opaque={}, calls=calls or message.calls)
 
@@ -32,15 +34,19 @@ def without_reasoning(message: Message) -> Message:
 def with_call_ids(messages: Sequence[Message], server: str, pattern: str) -> list[Message]:
     """Renames calls whose ids the server would refuse: of the wrong form, or used twice by another server."""
     fitted, seen, renamed = [], set[str](), dict[str, str]()
+    fits, is_renamed = re.compile(pattern).fullmatch, False
     for position, message in enumerate(messages):
         for call in message.calls:
-            usable = re.fullmatch(pattern, call.id) and (
+            usable = fits(call.id) and (
                 message.origin == server or (call.id not in seen and len(call.id) <= 40)  # OpenAI's limit.
             )
             renamed[call.id] = call.id if usable else digest([position, call.id])[:9]
             seen.add(call.id)
-        calls = [call.model_copy(update={"id": renamed[call.id]}) for call in message.calls]
-        fitted.append(replace(message, calls=calls, call_id=renamed.get(message.call_id, message.call_id)))
+            is_renamed |= not usable
+        if is_renamed:  # Copies are dear in a long conversation, and nearly always needless.
+            calls = [call.model_copy(update={"id": renamed[call.id]}) for call in message.calls]
+            message = replace(message, calls=calls, call_id=renamed.get(message.call_id, message.call_id))
+        fitted.append(message)
     return fitted
 
 
@@ -59,8 +65,15 @@ class Chain:
     def __init__(self, *start: object) -> None:
         self._digest = digest(start)
 
-    def add(self, items: Sequence[Json]) -> None:
-        self._digest = self.seal(items)
+    def add(self, message: Message, render: Callable[[Message], list[Json]]) -> list[Json]:
+        """Returns the message's items, which must not be changed."""
+
+        def sealed(message: Message) -> tuple[list[Json], str]:
+            items = render(message)
+            return items, self.seal(items)
+
+        items, self._digest = message.rendered(self._digest, sealed)
+        return items
 
     def seal(self, items: Sequence[Json]) -> str:
         return digest([self._digest, items])

@@ -110,8 +110,7 @@ class Responses(Exchange):
         sent: list[Json] = []
         for message in self._prompt.messages:
             if message.role != "system":
-                self._chain.add(items := self._as_items(message))
-                sent += items
+                sent += self._chain.add(message, self._as_items)
         return sent
 
     def _as_items(self, message: Message) -> list[Json]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx
 from httpx_sse import EventSource
+from pydantic_core import to_json
 
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.models.chat import Json, ModelError, Transient, Unreachable
@@ -27,12 +28,14 @@ class Transport:
     headers: Mapping[str, str] = field(repr=False)
 
     async def get(self, path: str, query: Mapping[str, str]) -> Any:
-        async with self._open("GET", path, params=query or None) as response:
+        async with self._open("GET", path, {}, params=query or None) as response:
             return await _whole(response)
 
     async def post(self, path: str, body: Json, take: Callable[[Json], bool]) -> bool:
         """Gives `take` each event until it answers that this was the last. False if the stream just stops."""
-        async with self._open("POST", path, json=body) as response:
+        async with self._open(
+            "POST", path, {"content-type": "application/json"}, content=to_json(body)
+        ) as response:
             if response.headers.get("content-type", "").startswith("application/json"):
                 take(_checked(await _whole(response)))
                 return True
@@ -53,10 +56,12 @@ class Transport:
         return False
 
     @contextlib.asynccontextmanager
-    async def _open(self, method: str, path: str, **sent: Any) -> AsyncIterator[httpx.Response]:
+    async def _open(
+        self, method: str, path: str, headers: Mapping[str, str], **sent: Any
+    ) -> AsyncIterator[httpx.Response]:
         url, server = self.endpoint.base_url + path, self.endpoint.server
         try:
-            async with self.http.stream(method, url, headers=self.headers, **sent) as response:
+            async with self.http.stream(method, url, headers={**self.headers, **headers}, **sent) as response:
                 if response.status_code != 200 or "html" in response.headers.get("content-type", ""):
                     text = await _start_of(response)
                     raise Complaint(response.status_code, text, response.headers.get("retry-after"))

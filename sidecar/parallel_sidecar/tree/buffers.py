@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from parallel_sidecar.tree.hunks import Lines, Region, diff, overlaps, regions, spliced
+from parallel_sidecar.tree.hunks import Hunk, Lines, Region, diff, overlaps, regions, spliced
 from parallel_sidecar.tree.text import UNKNOWN, as_bytes, as_text, is_binary
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
@@ -63,6 +63,20 @@ class Buffer:
         self._note_version()
         self.is_as_opened = True
         self._is_save_announced = False
+        self._compared: tuple[list[str], list[str], list[Hunk]] = self.disk, self.disk, []
+
+    def since_disk(self) -> list[Hunk]:
+        """For placing marks. It is asked at each keystroke, so only what was typed is compared anew."""
+        disk, lines, hunks = self._compared
+        if disk is not self.disk or self.lines == disk:
+            hunks = diff(self.disk, self.lines)
+        elif lines is not self.lines:
+            hunks = _compared_again(disk, hunks, diff(lines, self.lines), self.lines)
+        self._compared = self.disk, self.lines, hunks
+        return hunks
+
+    def back_to_disk(self) -> list[Hunk]:
+        return [hunk.inverse() for hunk in self.since_disk()]
 
     def as_shown(self, content: bytes | None) -> list[str]:
         lines = editor_lines(content)
@@ -215,6 +229,25 @@ class Buffer:
                 if UNKNOWN in ours:
                     self._spellings.setdefault(ours, theirs)
             at, new_at = hunk[1], hunk[3]
+
+
+def _compared_again(old: list[str], hunks: list[Hunk], typed: list[Hunk], new: list[str]) -> list[Hunk]:
+    """`hunks` lead from `old` to a text, and `typed` from that one to `new`."""
+    if not typed:
+        return hunks
+    start, end, growth = typed[0].start, typed[-1].end, typed[-1].new_end - typed[-1].end
+    before = [hunk for hunk in hunks if hunk.new_end < start]
+    after = [hunk for hunk in hunks if hunk.new_start > end]
+    if met := hunks[len(before) : len(hunks) - len(after)]:
+        start, end = min(start, met[0].new_start), max(end, met[-1].new_end)
+    old_start = start - (before[-1].new_end - before[-1].end if before else 0)
+    old_end = end - next((hunk.new_end - hunk.end for hunk in reversed(before + met)), 0)
+    within = diff(old[old_start:old_end], new[start : end + growth])
+    return [
+        *before,
+        *(Hunk(old_start + a, old_start + b, start + c, start + d) for a, b, c, d in within),
+        *(Hunk(a, b, c + growth, d + growth) for a, b, c, d in after),
+    ]
 
 
 class Buffers:

@@ -19,6 +19,7 @@ from parallel_sidecar.tree.past import Past
 MAX_OUTPUT_BYTES = 32 << 20
 MAX_SEARCH_BYTES = 1 << 20
 TIMEOUT_SECONDS = 60
+_FEW_PATHS = 20
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
 _OPERATIONS = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
 
@@ -84,10 +85,9 @@ class Git:
         if not self.checkout:
             return Head()
         _, git_dir, common_dir = self.checkout
-        watched = [git_dir / name for name in ("HEAD", "reftable", *_OPERATIONS)]
-        watched += [
-            common_dir / name for name in ("refs/heads/" + self._head[1].branch, "packed-refs", "reftable")
-        ]
+        shared = ("refs/heads/" + self._head[1].branch, "packed-refs", "reftable")
+        watched = [f"{git_dir}/{name}" for name in ("HEAD", "reftable", *_OPERATIONS)]
+        watched += [f"{common_dir}/{name}" for name in shared]
         stamp = list(map(_stamp, watched))
         if stamp != self._head[0]:
             commit, branch = await asyncio.gather(
@@ -132,12 +132,12 @@ class Git:
     async def has(self, path: str, commit: str | None) -> bool:
         """Whether a commit has a file, of whatever size."""
 
-        def look() -> bool:
-            with self._objects, contextlib.suppress(ValueError):
-                return self._git.get_object_header(f"{commit}:{path}")[1] in ("blob", b"blob")
-            return False
+        return bool(commit) and await asyncio.to_thread(self._is_file, f"{commit}:{path}")
 
-        return bool(commit) and await asyncio.to_thread(look)
+    def _is_file(self, name: str) -> bool:
+        with self._objects, contextlib.suppress(ValueError):
+            return self._git.get_object_header(name)[1] in ("blob", b"blob")
+        return False
 
     def _blob(self, name: str) -> bytes | None:
         with self._objects, contextlib.suppress(ValueError):
@@ -208,17 +208,23 @@ class Git:
         return await self._run("diff-index", *flags, base) if base else b""
 
     async def ignored(self, paths: Collection[str]) -> set[str]:
-        """Git refuses to look a submodule's files up in the index, so those are matched by rule alone."""
-        return await asyncio.to_thread(self._ignored, paths) if paths else set()
+        return await asyncio.to_thread(self._ignored, paths, (await self.head()).commit) if paths else set()
 
-    def _ignored(self, paths: Collection[str]) -> set[str]:
-        inner = {path for path in paths if self.inner_root(path)}
-        found: set[str] = set()
-        for group, flags in ((set(paths) - inner, ()), (inner, ("--no-index",))):
-            if names := b"".join(b"./" + os.fsencode(path) + b"\0" for path in group):
-                output = self._execute(("check-ignore", *flags, "--stdin", "-z"), names, MAX_OUTPUT_BYTES)
-                found |= {name[2:] for name in _names(output)}
-        return found
+    def _ignored(self, paths: Collection[str], commit: str | None) -> set[str]:
+        """The index is asked last, since reading it costs what the repository is large."""
+        if commit and len(paths) <= _FEW_PATHS:
+            paths = [path for path in paths if not self._is_file(f"{commit}:{path}")]
+        matched = self._check_ignore(paths, "--no-index")
+        # Git refuses to look a submodule's files up in the index, so those are matched by rule alone.
+        folders = {folder: self.inner_root(folder + "/.") for folder in set(map(_folder_of, matched))}
+        inner = {path for path in matched if folders[_folder_of(path)]}
+        return inner | self._check_ignore(matched - inner)
+
+    def _check_ignore(self, paths: Collection[str], *flags: str) -> set[str]:
+        if not (names := b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)):
+            return set()
+        output = self._execute(("check-ignore", *flags, "--stdin", "-z"), names, MAX_OUTPUT_BYTES)
+        return {name[2:] for name in _names(output)}
 
     async def files(self, folder: str) -> list[str]:
         """What is below a folder and not ignored. A repository inside it counts as one entry."""
@@ -278,9 +284,13 @@ def _names(output: bytes) -> list[str]:
     return output.decode(errors="replace").split("\0")[:-1]
 
 
-def _stamp(file: Path) -> tuple[int, int] | None:
+def _folder_of(path: str) -> str:
+    return os.path.dirname(path) or "."
+
+
+def _stamp(file: str) -> tuple[int, int] | None:
     try:
-        found = file.stat()
+        found = os.stat(file)
     except OSError:
         return None
     return found.st_ino, found.st_ctime_ns

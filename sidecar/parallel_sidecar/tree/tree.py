@@ -66,7 +66,7 @@ class Tree:
             spans = self.records[path].spans if path in self.records else []
             self._uncommitted[path] = self._state_of(path, commit), uncommitted(spans, since)
         found = self._uncommitted[path][1]
-        return carried(found, diff(buffer.disk, buffer.lines)) if buffer else found
+        return carried(found, buffer.since_disk()) if buffer else found
 
     async def uncommitted_authors(self, path: str, nobody: str) -> list[str]:
         """Everyone with uncommitted work in a file. `nobody` stands for changes that have no record."""

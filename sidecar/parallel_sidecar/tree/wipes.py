@@ -37,9 +37,11 @@ async def watching_for_wipes(tree: Tree, agent: str, step: int) -> AsyncIterator
 
 async def _wiped_by(tree: Tree, change: FileChanged, agent: str, step: int) -> list[ConflictOpened]:
     before, path = tree.journal.content(change.before), change.path
-    if not before or is_binary(before) or (not change.displaced and await tree.git.ignored([path])):
+    if not before or is_binary(before) or (start := await tree.starting_point(path)) == before:
         return []
-    since_commit = diff(text_lines(await tree.starting_point(path)), text_lines(before))
+    if start is None and not change.displaced and await tree.git.ignored([path]):
+        return []
+    since_commit = diff(text_lines(start), text_lines(before))
     current = tree.tracker.known.get(path)
     old, new = byte_lines(before), byte_lines(current)
     spans = uncommitted(with_unowned(change.displaced, len(old)), since_commit)

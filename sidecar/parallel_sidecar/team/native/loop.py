@@ -54,7 +54,7 @@ class NativeLoop:
             self._conversation.apply(event)
         if not self._conversation.messages and not self._role:
             await self._look_for_skills()
-        stop_listening = self._journal.listen(self._hear)
+        stop_listening = self._journal.listen(self._conversation.apply, self._agent.alias)
         try:
             self._answer_open_calls("Interrupted by a restart. It may or may not have taken effect.")
             self._conversation.is_sent = True
@@ -245,10 +245,6 @@ class NativeLoop:
     def _answer_open_calls(self, reason: str) -> None:
         for index, call in list(self._conversation.unanswered.items()):
             skip(self._desk, index, call, reason)
-
-    def _hear(self, event: e.Event) -> None:
-        if event.agent == self._agent.alias:
-            self._conversation.apply(event)
 
     def _show(self, channel: Literal["text", "reasoning", "retry"], text: str) -> None:
         if channel == "retry":
