@@ -1,6 +1,7 @@
 """JSON-RPC messages over one client's socket, with limits."""
 
 import asyncio
+import contextlib
 import json
 import logging
 
@@ -47,6 +48,16 @@ class Channel:
             self._writer.transport.abort()
         if not self._writer.is_closing():
             self._writer.write(data)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the client has left more unread than its socket holds."""
+        transport = self._writer.transport
+        return transport.get_write_buffer_size() > transport.get_write_buffer_limits()[1]
+
+    async def caught_up(self) -> None:
+        with contextlib.suppress(OSError):  # `receive` ends the session.
+            await self._writer.drain()
 
     def close(self) -> None:
         self._writer.close()

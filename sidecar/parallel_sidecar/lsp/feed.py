@@ -20,7 +20,7 @@ class Feed:
         self._channel, self._caller, self._options = channel, caller, caller.options
         self._timer: asyncio.TimerHandle | None = None
         self._entries: list[Entry] = []
-        self._team_changed = True
+        self._team_changed, self._is_held_back = True, False
         self._stop_listening = caller.workspace.journal.listen(self._hear)
         caller.tree.tracker.on_change.append(self._file_changed)
         caller.workspace.errands.on_change.append(self.team_changed)
@@ -39,7 +39,7 @@ class Feed:
 
     def soon(self) -> None:
         """A burst of events costs one update."""
-        self._timer = self._timer or asyncio.get_running_loop().call_later(GATHER_SECONDS, self._flush)
+        self._timer = self._timer or asyncio.get_running_loop().call_later(GATHER_SECONDS, self._when_due)
 
     def flush_timeline(self) -> None:
         if self._entries:
@@ -62,8 +62,23 @@ class Feed:
     def _file_changed(self, path: str | None) -> None:
         self.team_changed()
 
-    def _flush(self) -> None:
+    def _when_due(self) -> None:
+        """State, marks and diagnostics replace their earlier selves, so a slow client gets the last alone."""
         self._timer = None
+        if not self._channel.is_behind:
+            self._flush()
+            return
+        self.flush_timeline()
+        if not self._is_held_back:
+            self._is_held_back = True
+            self._caller.in_background(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        await self._channel.caught_up()
+        self._is_held_back = False
+        self.soon()
+
+    def _flush(self) -> None:
         self.flush_timeline()
         if self._team_changed:
             self._team_changed = False
