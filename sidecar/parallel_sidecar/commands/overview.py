@@ -46,7 +46,7 @@ def team_state(workspace: Workspace) -> TeamState:
             announced=workspace.errands.announces(member.alias, member.ended_at),
             claims=[str(Path(member.tree, claim)) for claim in member.claims],
         )
-        for member in board.listed()
+        for member in board.recent()
     ]
     working, paused = (sum(agent.state == state for agent in agents) for state in ("working", "paused"))
     waiting = len({prompt.agent for prompt in board.prompts.values()})

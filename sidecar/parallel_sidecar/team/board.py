@@ -1,5 +1,6 @@
 """What everyone can see of the team: a fold over the journal."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from parallel_sidecar.errors import ParallelError
@@ -11,6 +12,7 @@ from parallel_sidecar.tree.disk import is_within
 
 KEPT_NOTES = 200
 KEPT_ACTIVITY = 30
+RECENT_ENDINGS = 50
 
 
 class Member(Wire):
@@ -173,6 +175,14 @@ class Session(Wire):
     """The calls that were no agent's step, by purpose and model."""
 
 
+class _Roster(NamedTuple):
+    live: list[Member]
+    recent: list[Member]
+
+
+_ROSTER_EVENTS = (e.AgentStarted, e.StateChanged, e.Cleared, e.Pruned, e.SessionEntered)
+
+
 class Board(Fold):
     session: int = 1
     sessions: dict[int, Session] = {1: Session()}
@@ -254,6 +264,19 @@ class Board(Fold):
             member.apply(event)
             if member.is_live:
                 member.session, self.sessions[self.session].active_at = self.session, event.at
+        if isinstance(event, _ROSTER_EVENTS):
+            vars(self).pop("_roster", None)
+
+    @cached_property
+    def _roster(self) -> _Roster:
+        """Every step and redraw asks for these, and must not pay for all the agents that ever ran."""
+        listed = self.listed()
+        ended = sorted((member.ended_at, member.alias) for member in listed if member.ended_at)
+        earlier = {alias for _, alias in ended[:-RECENT_ENDINGS]}
+        return _Roster(
+            [member for member in self.members.values() if member.is_live],
+            [member for member in listed if member.alias not in earlier],
+        )
 
     def _end_verdicts(self, aliases: list[str]) -> None:
         for member in filter(None, map(self.members.get, aliases)):
@@ -275,7 +298,11 @@ class Board(Fold):
         return [note for note in self.notes if self.members[note.agent].session == self.session]
 
     def live(self) -> list[Member]:
-        return [member for member in self.members.values() if member.is_live]
+        return list(self._roster.live)
+
+    def recent(self) -> list[Member]:
+        """The listed agents that are at work, or among the last to have ended."""
+        return list(self._roster.recent)
 
     def label(self, author: str) -> str:
         """An agent's name and alias. Other authors name themselves."""
@@ -293,7 +320,7 @@ class Board(Fold):
         )
 
     def overlaps(self) -> list[Overlap]:
-        claimants = [member for member in self.members.values() if member.claims]
+        claimants = [member for member in self._roster.live if member.claims]
         found = {
             (max(ours, theirs, key=lambda path: (path != ".", len(path))), first.alias, second.alias): None
             for index, first in enumerate(claimants)
@@ -306,5 +333,5 @@ class Board(Fold):
         return [Overlap(path, self.members[first], self.members[second]) for path, first, second in found]
 
     def claimants(self, tree: str, path: str) -> list[Member]:
-        on_tree = (member for member in self.members.values() if member.tree == tree)
+        on_tree = (member for member in self._roster.live if member.claims and member.tree == tree)
         return [member for member in on_tree if any(is_within(path, claim) for claim in member.claims)]

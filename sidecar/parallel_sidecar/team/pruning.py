@@ -14,19 +14,22 @@ from parallel_sidecar.tree.conflicts import Conflicts
 
 
 class Pruning:
-    """Runs when a task ends, at most once an hour: only agents make the journal grow much."""
+    """Runs when a task ends, since only agents make the journal grow much.
+
+    That is once an hour, or sooner if the journal has passed its limit and grown by a tenth of it since.
+    """
 
     def __init__(self, journal: Journal, board: Board, authorship: Authorship, conflicts: Conflicts) -> None:
         self._parts = journal, board, authorship, conflicts
-        self._due = 0.0
+        self._due, self._size = 0.0, 0
 
     async def after_run(self, agent: Agent, _: Outcome) -> None:
-        if time.time() >= self._due:
-            self._due = time.time() + 3600
-            with contextlib.suppress(
-                JournalError
-            ):  # The task has succeeded; the next write says what is wrong.
+        journal, room = self._parts[0], agent.settings.history_megabytes << 20
+        with contextlib.suppress(JournalError):  # The task has succeeded; the next write says what is wrong.
+            if time.time() >= self._due or journal.size() > max(room, self._size + room // 10):
+                self._due = time.time() + 3600
                 prune(*self._parts, agent.settings)
+                self._size = journal.size()
 
 
 def prune(

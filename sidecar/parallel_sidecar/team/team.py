@@ -28,6 +28,7 @@ from parallel_sidecar.tree.guard import Guard
 from parallel_sidecar.tree.tree import Tree
 
 SHUT_DOWN = "The sidecar was shut down. /restore continues this agent."
+KEPT_GUARDS = 32
 _RESERVED = re.compile(r"all|user|human|everyone|off|a\d+", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class Team:
         self._notes = Notes(journal, self.board)
         self._waits = Waits(self.board)
         self._guards: dict[str, Guard] = {}
+        """Of the last agents to end. Each holds the files that its agent read; the others read them again."""
         self.permissions = Permissions(journal.file.with_name("permissions.json"))
         self.after_run: list[Callable[[Agent, Outcome], Awaitable[None]]] = []
         """Awaited before an agent that finished is shown as such."""
@@ -141,7 +143,7 @@ class Team:
         since: float,
         prepare: Callable[[Agent], Awaitable[None]] | None = None,
     ) -> None:
-        guard = self._guards.setdefault(member.alias, Guard(tree, member.alias, self.board.label))
+        guard = self._guards.pop(member.alias, None) or Guard(tree, member.alias, self.board.label)
         guard.stale_writes = settings.stale_writes
         agent = Agent(
             member=member,
@@ -202,6 +204,9 @@ class Team:
         agent.tree.tracker.agents_at_work -= 1
         agent.shell.close()
         del self.running[agent.alias]
+        self._guards[agent.alias] = agent.guard
+        if len(self._guards) > KEPT_GUARDS:
+            del self._guards[next(iter(self._guards))]
         ended = e.StateChanged(
             agent=agent.alias,
             state=outcome.state,
