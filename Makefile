@@ -68,3 +68,9 @@ tools:
 
 $(VSCODE)/node_modules: $(VSCODE)/package.json | tools
 	@$(call with,npm,npm --prefix $(VSCODE) install --no-package-lock --no-audit --no-fund && touch $@)
+
+.PHONY: stress
+stress: MINUTES ?= 20
+stress: SEED ?= 1
+stress: .venv/dev-installed
+	$(BIN)/python -m tests.bench.stress --minutes $(MINUTES) --seed $(SEED)
