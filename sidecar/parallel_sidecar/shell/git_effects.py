@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from parallel_sidecar.shell.syntax import Script, Simple, Word, parse
+from parallel_sidecar.shell.syntax import MAX_FOLDER_CHARS, Script, Simple, Word, parse
 
 MAX_INNER_SCRIPTS = 60
 _SHELLS = {
@@ -94,7 +94,8 @@ def may_run_git(line: str) -> bool:
 
 
 def moves_head(line: str) -> bool:
-    return bool(re.search(r"\bgit\b[^;&|\n]*\s(switch|checkout|merge|rebase|pull)\b", line))
+    commands = re.findall(r"\bgit\b[^;&|\n]*", line.replace("\\\n", ""))
+    return any(re.search(r"\s(switch|checkout|merge|rebase|pull)\b", command) for command in commands)
 
 
 def _in_script(
@@ -112,7 +113,7 @@ def _in_script(
         words = [word.text for command in script.commands for word in command.words]
         lines = [" ".join(word.text for word in command.words[1:]) for command in script.commands]
         for text in dict.fromkeys([*script.texts, *words, *lines]):
-            if re.search(r"git\S*\s", text):
+            if re.search(r"\s", text.partition("git")[2]):
                 yield from _in_text(text.replace("\\n", "\n"), config, None, reads)
 
 
@@ -123,7 +124,7 @@ def _in_text(
     script = parse(text) if next(reads) <= MAX_INNER_SCRIPTS else Script(is_cut_short=True)
     if not script.is_cut_short:
         yield from _in_script(script, config, folder, reads)
-    elif "git" in text:
+    elif "git" in text or any("git" in word.text for command in script.commands for word in command.words):
         yield Effect("a deeply nested git command", "discard", ("tracked", "untracked"), None)
 
 
@@ -157,7 +158,7 @@ def _in_git(
     *,
     is_open_ended: bool,
 ) -> Iterator[Effect]:
-    rest = iter(words)
+    rest, config = iter(words), dict(config)
     for word in rest:
         if not word.text.startswith("-"):
             break
@@ -166,7 +167,7 @@ def _in_git(
             folder = _joined(folder, value.text if value.is_known else None)
         elif word.text == "-c":
             key, equals, setting = value.text.partition("=")
-            config = {**config, key.lower(): setting if equals else "true"}
+            config[key.lower()] = setting if equals else "true"
         elif word.text.startswith(("--git-dir", "--work-tree")):
             folder = None
     else:
@@ -283,4 +284,5 @@ def _of_stash(call: _Call, first: str) -> Iterator[Effect]:
 
 
 def _joined(folder: str | None, step: str | None) -> str | None:
-    return os.path.normpath(os.path.join(folder, step)) if folder and step else None
+    joined = os.path.normpath(os.path.join(folder, step)) if folder and step else ""
+    return joined if 0 < len(joined) <= MAX_FOLDER_CHARS else None

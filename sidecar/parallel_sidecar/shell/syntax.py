@@ -11,6 +11,9 @@ from tree_sitter import Language, Node, Parser
 
 MAX_DEPTH = 100
 MAX_FOLDERS = 16
+MAX_FOLDER_CHARS = 1000
+MAX_EXPANDED_CHARS = 200_000
+"""Of all variables together: forty times `a=$a$a` would make a terabyte."""
 _GROUPS = ("program", "compound_statement", "negated_command", "comment")
 _APART = ("subshell", "command_substitution")
 # Where bash and the grammar part words differently.
@@ -42,7 +45,7 @@ class Script:
     texts: list[str] = field(default_factory=list)
     """Here-documents."""
     is_cut_short: bool = False
-    """Part of it was nested too deeply to be read."""
+    """Part of it was nested too deeply, or expands too far, to be read."""
     doubt: str = ""
     """The first thing in it that is more than plain commands which write no file."""
 
@@ -88,6 +91,7 @@ class _Reader:
         self.script = Script()
         self._folders: frozenset[str | None] = frozenset({"."})
         self._values: dict[str, str] = {}
+        self._expanded = 0
 
     def doubt(self, reason: str) -> None:
         self.script.doubt = self.script.doubt or reason
@@ -95,7 +99,7 @@ class _Reader:
     def statement(self, node: Node, depth: int) -> None:
         before = self._folders
         if depth > MAX_DEPTH:
-            self.doubt("it is nested too deeply")
+            self.doubt(f"it is nested more than {MAX_DEPTH} levels deep")
             self.script.is_cut_short = True
         elif node.type == "command":
             self._command(node, depth)
@@ -162,7 +166,8 @@ class _Reader:
     def _change_folder(self, words: list[Word]) -> None:
         is_plain = len(words) == 1 and words[0].is_known and not words[0].pattern and words[0].text[:1] != "-"
         moved = {os.path.join(old, words[0].text) if old and is_plain else None for old in self._folders}
-        self._folders = frozenset(moved if len(moved) <= MAX_FOLDERS else {None})
+        is_followed = len(moved) <= MAX_FOLDERS and all(len(one or "") <= MAX_FOLDER_CHARS for one in moved)
+        self._folders = frozenset(moved if is_followed else {None})
 
     def _assignment(self, node: Node, depth: int) -> tuple[str, Word]:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
@@ -236,4 +241,13 @@ class _Reader:
                 self.statement(child, depth + 1)
         if node.type == "ansi_c_string":
             text = text[2:-1].encode().decode("unicode_escape", "replace")
-        return [(self._values.get(text.strip("${}"), text) if text[:1] == "$" else text, None)]
+        return [(self._value_of(text) if text[:1] == "$" else text, None)]
+
+    def _value_of(self, expansion: str) -> str:
+        if (value := self._values.get(expansion.strip("${}"))) is None:
+            return expansion
+        self._expanded += len(value)
+        if self._expanded > MAX_EXPANDED_CHARS and len(value) > 100:  # A short one may still spell a program.
+            self.script.is_cut_short = True
+            return expansion
+        return value
