@@ -83,8 +83,9 @@ class Documents:
         self.close(item.uri)
         if not (path := self.path_of(item.uri)):
             return
-        rows = _rows(item.text.removeprefix("\ufeff"))
         try:
+            self._tree.tracker.look(path)  # Before a huge text is split into lines.
+            rows = _rows(item.text.removeprefix("\ufeff"))
             buffer = self._tree.editing.open(path, _lines(rows))
         except FileError:
             return  # Too large for agents to write, so there is nothing to protect.

@@ -1,11 +1,10 @@
 """What a repository has to say to agents: `AGENTS.md` files and the team's memory."""
 
-import contextlib
 import os
 from pathlib import PurePosixPath
 
 from parallel_sidecar.protocol.text import clip
-from parallel_sidecar.tree.disk import Disk, FileError, is_secret
+from parallel_sidecar.tree.disk import Disk, FileError, TooLarge, is_secret
 from parallel_sidecar.tree.text import as_text, is_binary
 
 MEMORY = ".parallel/memory.md"
@@ -44,12 +43,13 @@ class Instructions:
 
     def _text(self, name: str) -> str:
         """Empty for a link that leads outside the tree or to a secret."""
-        with contextlib.suppress(FileError):
+        try:
             path = self._disk.resolve(name)
             content = None if is_secret(path) else self._disk.read(path)
-            return (
-                f"({name} is not UTF-8, so it was left out. Tell the human.)"
-                if is_binary(content)
-                else as_text(content)
-            )
-        return ""
+        except TooLarge:
+            return f"({name} is larger than 8 MiB, which is the limit, so it was left out. Tell the human.)"
+        except FileError:
+            return ""
+        if is_binary(content):
+            return f"({name} is not UTF-8, so it was left out. Tell the human.)"
+        return as_text(content)

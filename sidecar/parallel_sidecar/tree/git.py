@@ -5,19 +5,21 @@ import contextlib
 import os
 import subprocess
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import git
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.address import Checkout, find_checkout
-from parallel_sidecar.tree.disk import MAX_FILE_BYTES
+from parallel_sidecar.tree.disk import MAX_FILE_BYTES, is_within
 from parallel_sidecar.tree.past import Past
 
 MAX_OUTPUT_BYTES = 32 << 20
 MAX_SEARCH_BYTES = 1 << 20
+MAX_SEARCHED_FILE_BYTES = 64 << 20
+_LINE_START_BYTES = 2000
 TIMEOUT_SECONDS = 60
 _FEW_PATHS = 20
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
@@ -26,6 +28,14 @@ _OPERATIONS = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": 
 
 class GitError(ParallelError):
     """Git refused."""
+
+
+class Found(NamedTuple):
+    matches: list[tuple[str, int, str]]
+    """Path, line number, and the start of the line."""
+    is_complete: bool
+    too_large: list[str]
+    """The files that were not searched."""
 
 
 class Head(NamedTuple):
@@ -50,6 +60,7 @@ class Git:
         self._spare = spare_git_dir
         self._objects = threading.Lock()
         self._converts = False
+        self._huge: frozenset[str] = frozenset()
         self._head: tuple[object, Head] = (None, Head())
 
     async def open(self) -> None:
@@ -240,22 +251,54 @@ class Git:
         found = find_checkout(self.root / os.path.dirname(path))
         return str(found.root.relative_to(self.root)) if found and self.root in found.root.parents else None
 
-    async def search(self, pattern: str, path: str) -> tuple[list[tuple[str, int, str]], bool]:
-        """Path, line number and text of each match of a Perl-style expression, and whether that is all."""
+    async def search(self, pattern: str, path: str) -> Found:
+        """For a Perl-style expression.
+
+        Git loads each file whole and cannot pass over large ones. Sizing all files would take as long as the
+        search, so git is made to fail at one, and only then are they looked for.
+        """
+        try:
+            return await asyncio.to_thread(self._search, pattern, path, MAX_SEARCHED_FILE_BYTES + 1)
+        except GitError as error:
+            if "over limit" not in str(error):
+                raise
+        self._huge |= await self._huge_below(path)
+        return await asyncio.to_thread(self._search, pattern, path, 4 * MAX_SEARCHED_FILE_BYTES)
+
+    def _search(self, pattern: str, path: str, allocation: int) -> Found:
         flags = ("--no-index", "--exclude-standard", "--no-color", "--no-column", "--no-textconv", "-InzP")
-        output = await self._run(
-            "grep", *flags, "-e", pattern, "--", f":(literal){path}", limit=MAX_SEARCH_BYTES
-        )
+        huge = sorted(name for name in self._huge if is_within(name, path) and _is_huge(self.root / name))
+        places = [f":(literal){path}", *(f":(literal,exclude){name}" for name in huge)]
+        env = {"GIT_ALLOC_LIMIT": str(allocation)}
+        arguments = ("grep", *flags, "-e", pattern, "--", *places)
+        output = self._execute(arguments, b"", MAX_SEARCH_BYTES, env, _read_line_starts)
         rows = (line.split("\0", 2) for line in output.decode(errors="replace").split("\n"))
         found = [(row[0], int(row[1]), row[2].rstrip("\r")) for row in rows if len(row) == 3]
-        return found, len(output) < MAX_SEARCH_BYTES
+        return Found(found, len(output) < MAX_SEARCH_BYTES, huge)
+
+    async def _huge_below(self, path: str) -> set[str]:
+        def look(names: list[str]) -> tuple[set[str], list[str]]:
+            inner = [name.rstrip("/") for name in names if os.path.lexists(self.root / name / ".git")]
+            return {name for name in names if _is_huge(self.root / name)}, inner
+
+        names = await self.files(path) if (self.root / path).is_dir() else [path]
+        huge, repositories = await asyncio.to_thread(look, names)
+        for repository in repositories:
+            is_new = repository != path and not (self.root / repository).is_symlink()
+            huge |= await self._huge_below(repository) if is_new else set()
+        return huge
 
     async def _run(self, *arguments: str, feed: bytes = b"", limit: int = MAX_OUTPUT_BYTES) -> bytes:
         """Output is cut at `limit`. Exit code 1 is git's "none", and no error."""
         return await asyncio.to_thread(self._execute, arguments, feed, limit)
 
     def _execute(
-        self, arguments: Sequence[str], feed: bytes, limit: int, env: Mapping[str, str] | None = None
+        self,
+        arguments: Sequence[str],
+        feed: bytes,
+        limit: int,
+        env: Mapping[str, str] | None = None,
+        read: Callable[[IO[bytes], int], bytes] = lambda stream, limit: stream.read(limit),
     ) -> bytes:
         try:
             handle = self._git.execute(["git", *arguments], as_process=True, istream=subprocess.PIPE, env=env)
@@ -269,7 +312,7 @@ class Git:
             if feed:
                 output, complaint = process.communicate(feed)
             else:
-                output = process.stdout.read(limit)
+                output = read(process.stdout, limit)
                 if len(output) == limit:
                     process.kill()
                 complaint = process.stderr.read()
@@ -286,6 +329,23 @@ def _names(output: bytes) -> list[str]:
 
 def _folder_of(path: str) -> str:
     return os.path.dirname(path) or "."
+
+
+def _read_line_starts(stream: IO[bytes], limit: int) -> bytes:
+    """One line of a minified file must not take the room of all other matches."""
+    output = bytearray()
+    while len(output) < limit and (line := stream.readline(_LINE_START_BYTES)):
+        output += line.removesuffix(b"\n") + b"\n"
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(1 << 20)
+    return bytes(output[:limit])
+
+
+def _is_huge(file: Path) -> bool:
+    try:
+        return file.lstat().st_size > MAX_SEARCHED_FILE_BYTES
+    except OSError:
+        return False
 
 
 def _stamp(file: str) -> tuple[int, int] | None:

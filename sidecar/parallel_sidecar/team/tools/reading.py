@@ -9,7 +9,7 @@ from collections.abc import Awaitable
 from pydantic import Field
 
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.text import count
+from parallel_sidecar.protocol.text import count, one_line
 from parallel_sidecar.team.clearance import clear_secret
 from parallel_sidecar.team.library import instructions_of
 from parallel_sidecar.team.repo_map import outline_within
@@ -190,14 +190,18 @@ async def _matches(desk: Desk, pattern: str, name: str) -> str:
     tree = desk.agent.tree
     if "\0" in pattern:
         raise ParallelError("The pattern holds a NUL character.")
-    found, complete = await tree.git.search(pattern, _existing(desk, name))
+    found, complete, too_large = await tree.git.search(pattern, _existing(desk, name))
     lines = [
         f"{path}:{line}: {text[:MATCH_CHARS]}"
+        + f" [cut at {MATCH_CHARS} characters]" * (len(text) > MATCH_CHARS)
         for path, line, text in found
         if not tree.disk.is_private(path) and (not is_secret(path) or path in desk.allowed_secrets)
     ]
     more = [] if complete else ["[There are more matches. Narrow the pattern or the path.]"]
-    return "\n".join(lines + more) or "No matches."
+    if too_large := [path for path in too_large if not tree.disk.is_private(path)]:
+        names = one_line(", ".join(too_large), 400)
+        more.append(f"[Not searched, since the limit for a file is 64 MiB: {names}. Use a command on them.]")
+    return "\n".join((lines or ["No matches."] * complete) + more)
 
 
 async def _read_each(desk: Desk, names: list[str], room: int) -> str:
