@@ -45,9 +45,9 @@ def main() -> None:
 
 def _relay(editor: BufferedReader) -> None:
     try:
-        first = link.read_message(editor)
-    except (ValueError, TypeError, RecursionError):
-        raise ParallelError("The input is not LSP. In a terminal, use prl.") from None
+        first = link.read_clients_message(editor)
+    except link.BadMessage as error:
+        raise ParallelError(f"{error} This program reads LSP; in a terminal, use prl.") from None
     if first is None:
         return
     try:
@@ -70,9 +70,12 @@ def _relay(editor: BufferedReader) -> None:
 
 def _root(initialize: link.Json) -> Path:
     """The editor's root if it names one: many start their servers in some other folder."""
-    params = initialize.get("params") or {}
-    folders = params.get("workspaceFolders") or [{}]
-    uri = urlsplit(params.get("rootUri") or folders[0].get("uri") or "")
+    try:
+        params = initialize.get("params") or {}
+        folders = params.get("workspaceFolders") or [{}]
+        uri = urlsplit(params.get("rootUri") or folders[0].get("uri") or "")
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise ParallelError("The rootUri or workspaceFolders of initialize cannot be read.") from None
     return Path(unquote(uri.path, errors="surrogateescape")) if uri.scheme == "file" else Path.cwd()
 
 

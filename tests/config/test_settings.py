@@ -62,7 +62,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, content):
         (b'{"maxCostPerAgent": NaN}', "finite number"),
         (b"[]", "should be an object"),
         (b'{"a": "\xf1"}', "not UTF-8"),
-        (b"[" * 100_000, "nested too deeply"),
+        (b"[" * 100_000, "nested more than 100 levels"),
     ],
     ids=range(9),
 )

@@ -88,6 +88,7 @@ def test_rubbish_and_oversized_messages_hurt_only_their_sender(project):
     link.sendall(b"Content-Length: 3\r\n\r\n[1]Content-Length: 99999999999\r\n\r\n")
     assert "not a JSON object" in read_message(stream)["error"]["message"]
     assert "64 MiB" in read_message(stream)["error"]["message"]
+    link.shutdown(socket.SHUT_WR)
     assert read_message(stream) is None and project.data("status")["pid"] == pid
 
 

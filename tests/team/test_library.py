@@ -52,7 +52,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(library, path, content)
         ("---\n- a\n---\nx", "key: value"),
         ("---\ndescription: [a]\n---\nx", "not plain text"),
         ("---\nname: a/b\n---\nx", "needs a name"),
-        ("---\na:\n " + "[" * 3000 + "\n---\nx", "not YAML"),
+        ("---\na:\n " + "[" * 3000 + "\n---\nx", "more than 100 levels"),
         ("---\nname: x\n---\n", "no instructions"),
         ("x" * 300_000, "256 KiB"),
     ],

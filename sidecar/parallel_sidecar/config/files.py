@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 
 MAX_CONFIG_BYTES = 1 << 20
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[][{},]|[^][{},"\s]+')
@@ -65,7 +66,7 @@ def _read(file: Path, shape: type[M]) -> tuple[M, Json]:
         if len(content) > MAX_CONFIG_BYTES:
             raise ConfigError(f"{file} is larger than 1 MiB, the limit for settings.")
         text = content.decode(json.detect_encoding(content))
-        stored = json.loads(text) if text.strip() else {}
+        stored = read_json(text) if text.strip() else {}
         return shape.model_validate(stored), stored
     except FileNotFoundError:
         return shape(), {}
@@ -79,8 +80,8 @@ def _read(file: Path, shape: type[M]) -> tuple[M, Json]:
         raise ConfigError(f"{file}, line {_line_of(text, path)}, {key}: {complaint(error)}.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{file} is not UTF-8. Save it as UTF-8.") from None
-    except RecursionError:
-        raise ConfigError(f"{file} is nested too deeply.") from None
+    except PastLimit as error:
+        raise ConfigError(f"{file} {error}.") from None
     except ValueError:
         raise ConfigError(f"{file} holds a number with too many digits.") from None
     except OSError as error:

@@ -2,14 +2,24 @@
 
 import asyncio
 import contextlib
-import json
 import logging
+import re
 
-from parallel_sidecar.protocol.link import Json, frame
+from parallel_sidecar.protocol.link import (
+    HEADER_TOO_LARGE,
+    MAX_MESSAGE_BYTES,
+    TOO_LARGE,
+    BadMessage,
+    Header,
+    Json,
+    frame,
+    message_in,
+)
 
-MAX_MESSAGE_BYTES = 64 << 20
 MAX_BACKLOG_BYTES = 128 << 20
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32601, -32602
+# Inside a JSON string the quotes would be escaped.
+_OPENING = re.compile(rb'"method":\s*"textDocument\\?/didOpen"')
 log = logging.getLogger(__name__)
 
 
@@ -20,20 +30,42 @@ class Channel:
     async def receive(self) -> Json | None:
         """None at the end. Not pygls's loop: that has no size limit, and takes a nested `jsonrpc` key for a
         message."""
-        size = 0
-        while line := await self._reader.readline():
-            if line.lower().startswith(b"content-length:"):
-                size = int(line.partition(b":")[2])
-            elif not line.strip() and size > MAX_MESSAGE_BYTES:
-                self.reject(None, PARSE_ERROR, "A message passed 64 MiB, which is the limit.")
-                break
-            elif not line.strip() and size:
-                body, size = await self._reader.readexactly(size), 0
+        try:
+            while (size := await self._announced_size()) is not None:
+                if size > MAX_MESSAGE_BYTES:
+                    self.reject(None, PARSE_ERROR, TOO_LARGE)
+                    if await self._skip(size):
+                        continue
+                    break
+                body = await self._reader.readexactly(size)
                 try:
-                    return dict({"jsonrpc": "2.0"} | json.loads(body))
-                except (ValueError, TypeError, RecursionError):
-                    self.reject(None, PARSE_ERROR, "A message is not a JSON object.")
+                    return {"jsonrpc": "2.0"} | message_in(body)
+                except BadMessage as error:
+                    self.reject(None, PARSE_ERROR, str(error))
+        except BadMessage as error:
+            self.reject(None, PARSE_ERROR, str(error))
         return None
+
+    async def _announced_size(self) -> int | None:
+        header = Header()
+        try:
+            while line := await self._reader.readline():
+                if header.ends_with(line):
+                    return header.size
+        except ValueError:  # The reader's own limit for a line.
+            raise BadMessage(HEADER_TOO_LARGE) from None
+        return None
+
+    async def _skip(self, size: int) -> bool:
+        """Whether the session can go on without this message.
+
+        Without a change it cannot. But an editor that lost its session would only open the huge file again.
+        """
+        is_opening, piece = False, b""
+        while size and (more := await self._reader.read(min(size, 1 << 20))):
+            size, piece = size - len(more), piece[-100:] + more
+            is_opening = is_opening or bool(_OPENING.search(piece))
+        return is_opening
 
     def notify(self, method: str, params: Json) -> None:
         self.write(frame({"method": method, "params": params}))

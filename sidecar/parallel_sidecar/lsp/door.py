@@ -17,6 +17,7 @@ from parallel_sidecar.lsp.channel import Channel
 from parallel_sidecar.lsp.loading import lasting
 from parallel_sidecar.lsp.session import Client, Session, is_terminal
 from parallel_sidecar.protocol.events import Event, StateChanged
+from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 from parallel_sidecar.workspace import Workspace
 
 MAX_GREETING_BYTES = 4 << 20
@@ -51,10 +52,8 @@ class Door:
 
     async def _admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            async with asyncio.timeout(GREETING_SECONDS):
-                line = await reader.readline()
             try:
-                client = await self._greet(line, writer)
+                client = await self._greet(await _first_line(reader), writer)
             except ParallelError as error:
                 _reply(writer, ok=False, error=str(error))
                 return
@@ -73,10 +72,12 @@ class Door:
     async def _greet(self, line: bytes, writer: asyncio.StreamWriter) -> Client | None:
         """None tells the client to try again, since this sidecar is leaving."""
         try:
-            hello = json.loads(line)
+            hello = read_json(line)
             token, version, folder = (str(hello[name]) for name in ("token", "version", "folder"))
             env = {str(name): str(value) for name, value in hello["env"].items()}
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        except PastLimit as error:
+            raise ParallelError(f"The greeting {error}.") from None
+        except (ValueError, TypeError, LookupError, AttributeError):
             raise ParallelError(
                 "The first line must be a greeting with token, version, folder and env."
             ) from None
@@ -114,6 +115,14 @@ class Door:
         elif self._timer and not self._is_idle():
             self._timer.cancel()
             self._timer = None
+
+
+async def _first_line(reader: asyncio.StreamReader) -> bytes:
+    try:
+        async with asyncio.timeout(GREETING_SECONDS):
+            return await reader.readline()
+    except ValueError:
+        raise ParallelError("The greeting passed 4 MiB, which is the limit.") from None
 
 
 @functools.cache

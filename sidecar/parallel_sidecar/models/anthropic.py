@@ -19,7 +19,9 @@ from parallel_sidecar.models.exchange import (
     storable,
 )
 from parallel_sidecar.models.history import Chain
+from parallel_sidecar.models.tally import Tally
 from parallel_sidecar.protocol.events import ToolCall, Usage
+from parallel_sidecar.protocol.outside_json import read_json
 from parallel_sidecar.protocol.text import well_formed
 
 SMALLEST_BUDGET = 1024
@@ -45,6 +47,7 @@ class Messages(Exchange):
         self._blocks: dict[object, _Block] = {}
         self._stop: Json = {}
         self._usage: Json = {}
+        self._tally = Tally()
         self._chain = Chain(prompt.system, prompt.tools)
         max_tokens = _max_tokens(prompt)
         self.body = {"model": prompt.endpoint.model, "stream": True, "max_tokens": max_tokens}
@@ -163,13 +166,16 @@ class Messages(Exchange):
             blocks[-1] = blocks[-1] | _CACHED
 
     def _start(self, index: object, start: Json) -> None:
+        self._tally.add_part(start)
         self._blocks[index] = block = _Block(start)
         self._extend(block, start)
 
     def _extend(self, block: _Block, delta: Json) -> None:
         if signature := delta.get("signature"):
+            self._tally.add(signature)
             block.start["signature"] = signature
         if piece := delta.get("text") or delta.get("thinking") or delta.get("partial_json"):
+            self._tally.add(piece)
             block.pieces.append(piece)
             if block.start["type"] in ("text", "thinking"):
                 self._on_piece("text" if block.start["type"] == "text" else "reasoning", well_formed(piece))
@@ -227,8 +233,8 @@ def _text(text: str) -> list[Json]:
 
 def _tool_use(call: ToolCall) -> Json:
     try:
-        given = storable(json.loads(call.arguments))
-    except (ValueError, TypeError, RecursionError):
+        given = storable(read_json(call.arguments))
+    except (ValueError, TypeError):
         given = {}
     return {"type": "tool_use", "id": call.id, "name": call.name, "input": given}
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,22 +16,63 @@ from parallel_sidecar.models.exchange import (
     finished_calls,
     storable,
 )
+from parallel_sidecar.models.tally import Tally
 from parallel_sidecar.protocol.events import ToolCall, Usage
+from parallel_sidecar.protocol.outside_json import read_json
 from parallel_sidecar.protocol.text import well_formed
 
+_MAX_NAME_CHARS = 1000
+_MARK = re.compile(r'\\.?|["{}]', re.DOTALL)
+_DETAIL_TEXT = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
-@dataclass
+
+class _Arguments:
+    """Some servers repeat a call's name with every piece, so no question here may read all the pieces."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._size = self._scanned = self._depth = 0
+        self._backslash = ""
+        self._is_in_string = False
+        self._is_object: bool | None = None
+        """Known once the first brace has closed."""
+
+    def __bool__(self) -> bool:
+        return bool(self._size)
+
+    def __str__(self) -> str:
+        return "".join(self._pieces)
+
+    def add(self, piece: str) -> None:
+        self._pieces.append(piece)
+        self._size += len(piece)
+
+    def equal(self, text: str) -> bool:
+        return self._size == len(text) and str(self) == text
+
+    def are_whole(self) -> bool:
+        fresh, self._scanned = "".join(self._pieces[self._scanned :]), len(self._pieces)
+        if self._is_object is not None:
+            self._is_object &= not fresh.strip()
+            return self._is_object
+        for mark in _MARK.findall(self._backslash + fresh):
+            self._backslash = mark if mark == "\\" else ""
+            self._is_in_string ^= mark == '"'
+            if mark in "{}" and not self._is_in_string:
+                self._depth += 1 if mark == "{" else -1
+                if self._depth <= 0:
+                    self._is_object = is_object(str(self))
+                    break
+        return bool(self._is_object)
+
+
+@dataclass(eq=False)
 class _Call:
     index: object
     id: str
     name: str = ""
-    pieces: list[str] = field(default_factory=list)
+    arguments: _Arguments = field(default_factory=_Arguments)
     opaque: Json = field(default_factory=dict)
-
-    def is_whole(self) -> bool:
-        return (
-            bool(self.pieces) and self.pieces[-1].rstrip().endswith("}") and is_object("".join(self.pieces))
-        )
 
 
 class Assembly:
@@ -43,6 +85,8 @@ class Assembly:
         self._calls: list[_Call] = []
         self._opaque: Json = {}
         self._usage: Json = {}
+        self._details: list[tuple[Json, list[str]]] = []
+        self._tally = Tally()
 
     def add(self, chunk: Json) -> None:
         """Takes a streamed chunk, or a whole completion from a server that does not stream."""
@@ -57,7 +101,8 @@ class Assembly:
                 self._opaque["extra_content"] = delta["extra_content"]
             named: list[_Call] = []
             for fragment in delta.get("tool_calls") or []:
-                named.append(self._add_fragment(fragment, named))
+                if (call := self._add_fragment(fragment, named)) not in named:
+                    named.append(call)
 
     def reply(self) -> Reply:
         text, reasoning = well_formed("".join(self._text)), well_formed("".join(self._reasoning))
@@ -66,13 +111,17 @@ class Assembly:
         if self.finish in ("error", "insufficient_system_resource"):
             raise Transient("The server broke off its reply.")
         made = [
-            ToolCall(id=call.id, name=call.name, arguments="".join(call.pieces), opaque=call.opaque)
+            ToolCall(id=call.id, name=call.name, arguments=str(call.arguments), opaque=call.opaque)
             for call in self._calls
         ]
         calls = finished_calls(made, self._endpoint.preset.call_id)
         cut_off = self.finish in ("length", "model_length") or ends_early(calls)
         opaque = self._opaque | ({"reasoning_content": reasoning} if self._echo_reasoning else {})
-        if "reasoning_details" in opaque:
+        if self._details:
+            opaque["reasoning_details"] = [
+                detail | ({_DETAIL_TEXT[detail["type"]]: "".join(texts)} if texts[1:] else {})
+                for detail, texts in self._details
+            ]
             opaque["model"] = self._endpoint.model
         return Reply(text, reasoning, calls, storable(opaque), _counted(self._usage), cut_off)
 
@@ -81,6 +130,7 @@ class Assembly:
             if part.get("type") == "thinking":  # Mistral's reasoning models.
                 self._think("".join(piece.get("text", "") for piece in part.get("thinking") or []))
             elif text := part.get("text"):
+                self._tally.add(text)
                 self._text.append(text)
                 self._on_piece("text", well_formed(text))
 
@@ -88,21 +138,20 @@ class Assembly:
         self._echo_reasoning |= isinstance(delta.get("reasoning_content"), str)
         self._think(delta.get("reasoning_content") or delta.get("reasoning"))
         for detail in delta.get("reasoning_details") or []:
-            details = self._opaque.setdefault("reasoning_details", [])
-            key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type"))
-            if (
-                key
-                and details
-                and all(details[-1].get(name) == detail.get(name) for name in ("type", "index"))
-            ):
+            key = _DETAIL_TEXT.get(detail.get("type"))
+            last, texts = self._details[-1] if self._details else ({}, [])
+            if key and all(last.get(name) == detail.get(name) for name in ("type", "index")):
                 # One block arrives in pieces, and its signature holds only for the whole.
-                joined = (details[-1].get(key) or "") + (detail.get(key) or "")
-                details[-1] |= {name: value for name, value in detail.items() if value} | {key: joined}
+                self._tally.add(text := detail.get(key) or "")
+                texts.append(text)
+                last |= {name: value for name, value in detail.items() if value}
             else:
-                details.append(dict(detail))
+                self._tally.add_part(detail)
+                self._details.append((dict(detail), [detail.get(key) or ""]))
 
     def _think(self, text: object) -> None:
         if isinstance(text, str) and text:
+            self._tally.add(text)
             self._reasoning.append(text)
             self._on_piece("reasoning", well_formed(text))
 
@@ -127,34 +176,36 @@ class Assembly:
                 raise ModelError(TOO_MANY_CALLS)
             self._calls.append(call := _Call(index, given_id))
         call.id = call.id or given_id
-        call.name += name if name != call.name else ""
-        if piece.startswith("{") and call.pieces == ["{}"]:  # A placeholder came first.
-            call.pieces.clear()
-        if piece and not (name and piece == "".join(call.pieces) and call.is_whole()):
-            call.pieces.append(piece)
+        call.name = (call.name + name)[:_MAX_NAME_CHARS] if name != call.name else name
+        if piece.startswith("{") and call.arguments.equal("{}"):  # A placeholder came first.
+            call.arguments = _Arguments()
+        if piece and not (name and call.arguments.equal(piece) and call.arguments.are_whole()):
+            self._tally.add(piece)
+            call.arguments.add(piece)
         if fragment.get("extra_content"):
+            self._tally.add(fragment["extra_content"])
             call.opaque["extra_content"] = fragment["extra_content"]
         return call
 
 
 def is_object(text: str) -> bool:
     try:
-        return isinstance(json.loads(text), dict)
-    except (ValueError, RecursionError):
+        return isinstance(read_json(text), dict)
+    except ValueError:
         return False
 
 
 def _starts_another(call: _Call, given_id: str, name: str, piece: str, in_this_chunk: list[_Call]) -> bool:
     """Whether a fragment with a name is a new call, or repeats the header of the one in its slot."""
-    if any(call is other for other in in_this_chunk):
+    if call in in_this_chunk:
         return True
     if given_id and call.id and given_id != call.id:
-        return name != call.name or not call.pieces or call.is_whole()
-    if not call.is_whole():
+        return name != call.name or not call.arguments or call.arguments.are_whole()
+    if not call.arguments.are_whole():
         return False
     if name != call.name:
         return True
-    return piece != "".join(call.pieces) and call.pieces != ["{}"] and bool(piece or not given_id)
+    return not (call.arguments.equal(piece) or call.arguments.equal("{}")) and bool(piece or not given_id)
 
 
 def _counted(usage: Json) -> Usage:

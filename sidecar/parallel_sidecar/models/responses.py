@@ -17,6 +17,7 @@ from parallel_sidecar.models.exchange import (
     storable,
 )
 from parallel_sidecar.models.history import Chain, digest
+from parallel_sidecar.models.tally import Tally
 from parallel_sidecar.protocol.events import ToolCall, Usage
 from parallel_sidecar.protocol.text import well_formed
 
@@ -36,6 +37,8 @@ class Responses(Exchange):
         self._items: list[Json] = []
         self._response: Json = {}
         self._has_streamed = False
+        self._streamed, self._kept = Tally(), Tally()
+        """Apart, since a finished item repeats its pieces."""
         endpoint, refuses = prompt.endpoint, prompt.quirks.refuses
         self._chain = Chain(endpoint.model, prompt.system, prompt.tools)
         self.body = {"model": endpoint.model, "stream": True, "store": False, "input": self._input()}
@@ -53,6 +56,7 @@ class Responses(Exchange):
         self.body |= {name: value for name, value in optional.items() if value and name not in refuses}
 
     def take(self, event: Json) -> bool:
+        self._streamed.add(event.get("delta") or "")
         match event.get("type") or event["object"]:
             case "response.output_text.delta":
                 self._has_streamed = True
@@ -62,6 +66,7 @@ class Responses(Exchange):
             case "response.reasoning_summary_part.added" if event.get("summary_index"):
                 self._on_piece("reasoning", "\n\n")
             case "response.output_item.done":
+                self._kept.add_part(event["item"])
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete":
                 self._response = {"status": event["type"].removeprefix("response.")} | event["response"]

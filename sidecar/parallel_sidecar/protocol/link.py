@@ -13,12 +13,21 @@ from typing import Any
 from parallel_sidecar import __version__
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.address import Address, find_checkout, parallel_home
+from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 
 Json = dict[str, Any]
 
 START_SECONDS = 30
+MAX_MESSAGE_BYTES = 64 << 20
+MAX_HEADER_BYTES = 8 << 10
+TOO_LARGE = "A message passed 64 MiB, which is the limit."
+HEADER_TOO_LARGE = "A message's header passed 8 KiB, which is the limit."
 # The sidecar outlives its first client, so it keeps none of that client's keys. Agents get their own.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_CONFIG_HOME", "PARALLEL_IDLE_SECONDS")
+
+
+class BadMessage(ParallelError):
+    """It is not LSP, or is past a limit."""
 
 
 def locate(folder: Path) -> Address:
@@ -126,12 +135,55 @@ def frame(message: Json) -> bytes:
 
 
 def read_message(stream: BufferedIOBase) -> Json | None:
-    """The next LSP message, or None at the end of the stream."""
-    size = 0
-    while line := stream.readline():
-        if line.lower().startswith(b"content-length:"):
-            size = int(line.partition(b":")[2])
-        elif not line.strip():
-            body = stream.read(size)
-            return dict(json.loads(body)) if len(body) == size else None
+    """The sidecar's next message, or None at the end of the stream."""
+    size = _announced_size(stream)
+    return None if size is None or len(body := stream.read(size)) < size else dict(json.loads(body))
+
+
+def read_clients_message(stream: BufferedIOBase) -> Json | None:
+    """As `read_message`, within the limits that hold for what a client sends."""
+    if (size := _announced_size(stream)) is None:
+        return None
+    if size > MAX_MESSAGE_BYTES:
+        raise BadMessage(TOO_LARGE)
+    return message_in(body) if len(body := stream.read(size)) == size else None
+
+
+def message_in(body: bytes) -> Json:
+    try:
+        message = read_json(body)
+    except PastLimit as error:
+        raise BadMessage(f"A message {error}.") from None
+    except ValueError:
+        message = None
+    if not isinstance(message, dict):
+        raise BadMessage("A message is not a JSON object.")
+    return message
+
+
+def _announced_size(stream: BufferedIOBase) -> int | None:
+    header = Header()
+    while line := stream.readline(MAX_HEADER_BYTES + 1):
+        if header.ends_with(line):
+            return header.size
     return None
+
+
+class Header:
+    """Takes the lines of one message's header."""
+
+    def __init__(self) -> None:
+        self.size = self._bytes = 0
+        self._has_fields = False
+
+    def ends_with(self, line: bytes) -> bool:
+        self._bytes += len(line)
+        if self._bytes > MAX_HEADER_BYTES:
+            raise BadMessage(HEADER_TOO_LARGE)
+        name, _, value = line.strip().partition(b":")
+        if name.lower() == b"content-length":
+            if not value.strip().isdigit() or len(value) > 20:
+                raise BadMessage("A message's Content-Length is not a number of bytes.")
+            self.size = int(value)
+        self._has_fields |= bool(name)
+        return self._has_fields and not line.strip()

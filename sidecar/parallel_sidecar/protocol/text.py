@@ -27,7 +27,7 @@ def without_escapes(output: str) -> str:
 
 def well_formed(text: str) -> str:
     """Joins surrogate pairs and replaces lone halves, which JSON can carry and UTF-8 cannot."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def one_line(text: str, width: int = 100) -> str:

@@ -21,6 +21,7 @@ MAX_FILES = 500
 """Of one kind, in one place."""
 MAX_BYTES = 256 << 10
 MAX_FRONT_MATTER_CHARS = 16_000
+MAX_FRONT_MATTER_DEPTH = 100
 NAME = re.compile(r"\w(?:[\w.-]{0,62}\w)?")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PLAIN_LINE = re.compile(r"(?!name:)([\w-]+):[ \t]+(.+)")
@@ -156,11 +157,10 @@ def _front_matter(text: str, first_line: int) -> dict[str, str]:
     lines = [line.rstrip() for line in text.replace("\xa0", " ").split("\n")]
     try:
         try:
-            # This loader makes only strings, lists and maps, so `name: no` and `model: 4.10` stay as written.
-            loaded = yaml.load("\n".join(lines), yaml.BaseLoader) or {}
+            loaded = _loaded("\n".join(lines)) or {}
         except yaml.YAMLError:
-            loaded = yaml.load("\n".join(map(_quoted, lines)), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+            loaded = _loaded("\n".join(map(_quoted, lines)))
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         raise ParallelError(
             f"has front matter that is not YAML, at line {first_line + (mark.line if mark else 0)}."
@@ -174,12 +174,25 @@ def _front_matter(text: str, first_line: int) -> dict[str, str]:
     return {key: well_formed(value).strip() for key, value in wanted.items()}
 
 
+def _loaded(text: str) -> object:
+    import yaml
+
+    if sum(map(text.count, "[{-:?")) > MAX_FRONT_MATTER_DEPTH:  # Each level takes one of these.
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_FRONT_MATTER_DEPTH:
+                raise ParallelError("has front matter nested more than 100 levels deep, which is the limit.")
+    # This loader makes only strings, lists and maps, so `name: no` and `model: 4.10` stay as written.
+    return yaml.load(text, yaml.BaseLoader)
+
+
 def _quoted(line: str) -> str:
     """People write `description: Use when: …` and `globs: *.ts`, which YAML takes only in quotes."""
     import yaml
 
     try:
-        yaml.load(line, yaml.BaseLoader)
+        _loaded(line)
     except yaml.YAMLError:
         if found := _PLAIN_LINE.fullmatch(line):
             return f"{found[1]}: {json.dumps(found[2], ensure_ascii=False)}"

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import Mode, ToolCall
+from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.team.tools import changing, reading, running, talking
 from parallel_sidecar.team.tools.tool import Tool
@@ -59,8 +60,10 @@ def parse(call: ToolCall, tools: Mapping[str, type[Tool]]) -> Tool:
         raise ParallelError(f'There is no tool "{call.name}". The tools are: {", ".join(tools)}.')
     tool = tools[call.name]
     try:
-        arguments = json.loads(well_formed(json.dumps(json.loads(call.arguments), ensure_ascii=False)))
-    except (ValueError, RecursionError) as error:
+        arguments = json.loads(well_formed(json.dumps(read_json(call.arguments), ensure_ascii=False)))
+    except PastLimit as error:
+        raise ParallelError(f"The JSON of the arguments {error}. Nothing was run.") from None
+    except ValueError as error:
         raise ParallelError(f"The arguments are not valid JSON ({error}). Nothing was run.") from None
     if not isinstance(arguments, dict):
         raise ParallelError("The arguments must be a JSON object. Nothing was run.")
