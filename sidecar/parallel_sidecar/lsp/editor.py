@@ -114,7 +114,7 @@ class EditorSession(Session):
         if self._feed:
             self._feed.document_changed(uri)
 
-    async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
+    async def _lenses(self, params: types.CodeLensParams) -> list[Json]:
         path = self._documents.path_of(params.text_document.uri)
         return await in_file.lenses(self._caller, path) if path else []
 

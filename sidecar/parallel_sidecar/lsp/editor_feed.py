@@ -32,6 +32,7 @@ class EditorFeed(Feed):
         self._changed_files: set[str | None] = set()
         self._retyped: set[str] = set()
         self._following: str | None = None
+        self._needs_diagnostics = True
         caller.workspace.attention.attach(self._ring)
 
     def close(self) -> None:
@@ -45,10 +46,13 @@ class EditorFeed(Feed):
         else:
             self._marked.pop(uri, None)
         self._team_changed |= self._following != self._caller.following
+        self._needs_diagnostics = True
         self.soon()
 
     def _hear(self, event: e.Event) -> None:
         super()._hear(event)
+        if isinstance(event, e.ConflictOpened | e.Claimed):
+            self.at_once()
         if not self._options.views:
             self._tell_the_human(event)
         if event.agent == self._caller.following:
@@ -87,6 +91,7 @@ class EditorFeed(Feed):
         for document in self._documents.by_uri.values():
             if document.buffer.path == path:
                 self.delivery.stir(document)
+                self.at_once()
         self.team_changed()
 
     def _send_state(self, state: TeamState) -> None:
@@ -96,9 +101,11 @@ class EditorFeed(Feed):
             self._plain.follow(state)
 
     def _flush(self) -> None:
+        is_stale, self._needs_diagnostics = self._needs_diagnostics or self._team_changed, False
         super()._flush()
         changed, self._changed_files = self._changed_files, set()
-        self._publish_diagnostics()
+        if is_stale:
+            self._publish_diagnostics()
         self._refresh_documents(changed)
         reveal, self._reveal = self._reveal, None
         if reveal and self._plain:

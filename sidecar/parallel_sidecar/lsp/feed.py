@@ -24,7 +24,8 @@ class Feed:
         self._stop_listening = caller.workspace.journal.listen(self._hear)
         caller.tree.tracker.on_change.append(self._file_changed)
         caller.workspace.errands.on_change.append(self.team_changed)
-        self.soon()
+        self._hurried_at = 0.0
+        self.at_once()
 
     def close(self) -> None:
         self._stop_listening()
@@ -40,6 +41,16 @@ class Feed:
     def soon(self) -> None:
         """A burst of events costs one update."""
         self._timer = self._timer or asyncio.get_running_loop().call_later(GATHER_SECONDS, self._when_due)
+
+    def at_once(self) -> None:
+        """For what the human is waiting to see. Of a burst, only the first is hurried."""
+        loop = asyncio.get_running_loop()
+        if loop.time() - self._hurried_at < GATHER_SECONDS:
+            self.soon()
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._hurried_at, self._timer = loop.time(), loop.call_later(0, self._when_due)
 
     def flush_timeline(self) -> None:
         if self._entries:

@@ -12,18 +12,25 @@ from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.protocol.link import Json
 from parallel_sidecar.protocol.methods import RUN, Mark
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.protocol.views import Action
 from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 
-async def lenses(caller: Caller, path: str) -> list[types.CodeLens]:
+async def lenses(caller: Caller, path: str) -> list[Json]:
+    """As plain JSON, since lsprotocol's classes take longer to convert than hundreds of lenses to find."""
     found = []
     for hunk in await agent_hunks(caller, path):
-        start = types.Position(first_line(caller, path, hunk), 0)
-        actions = [] if hunk.kept else hunk_actions(caller, path, hunk)
-        found += [types.CodeLens(types.Range(start, start), _command(action)) for action in actions]
+        start = {"line": first_line(caller, path, hunk), "character": 0}
+        found += [
+            {
+                "range": {"start": start, "end": start},
+                "command": {"title": action.title, "command": RUN, "arguments": [action.command]},
+            }
+            for action in ([] if hunk.kept else hunk_actions(caller, path, hunk))
+        ]
     return found
 
 

@@ -12,6 +12,9 @@ from parallel_sidecar.team.instructions import MEMORY
 from parallel_sidecar.team.tools.tool import Desk, Tool
 from parallel_sidecar.tree.guard import Written
 
+PARSED_AT_ONCE = 8000
+"""Up to this many bytes, handing a file to a thread takes longer than parsing it."""
+
 
 class OnFile(Tool):
     effect = "changes"
@@ -123,9 +126,15 @@ async def _broken_syntax(desk: Desk, path: str) -> str:
     """Only if the file is new or parsed before, since a grammar may lack some of its language."""
     tree = desk.agent.tree
     previous, content = tree.records[path].previous, tree.tracker.known.get(path)
-    if (line := await asyncio.to_thread(error_line, path, content or b"")) is None:
+    if (line := await _error_line(path, content or b"")) is None:
         return ""
     before = tree.journal.content(previous.content) if previous else b""
-    if before is None or await asyncio.to_thread(error_line, path, before) is not None:
+    if before is None or await _error_line(path, before) is not None:
         return ""
     return f"\nWarning: {path} cannot be parsed now. Look for a syntax error near line {line + 1}."
+
+
+async def _error_line(path: str, content: bytes) -> int | None:
+    if len(content) <= PARSED_AT_ONCE:
+        return error_line(path, content)
+    return await asyncio.to_thread(error_line, path, content)
