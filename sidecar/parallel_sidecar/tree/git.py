@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
+import hashlib
 import os
 import subprocess
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -60,6 +61,8 @@ class Git:
         self._spare = spare_git_dir
         self._objects = threading.Lock()
         self._converts = False
+        self._listed: dict[str, str] = {}
+        """The id of a file's object by `commit:path`, which is empty if there is no such file."""
         self._huge: frozenset[str] = frozenset()
         self._head: tuple[object, Head] = (None, Head())
 
@@ -110,6 +113,22 @@ class Git:
             self._head = stamp, Head(commit.decode().strip() or None, name, operation)
         return self._head[1]
 
+    @contextlib.asynccontextmanager
+    async def expecting(self, paths: Collection[str], commits: Collection[str | None]) -> AsyncIterator[None]:
+        """Looks many files up at once, so that `checked_out` and `has` seldom need git within the block."""
+        names = [f"{commit}:{path}" for commit in commits if commit for path in paths]
+        if len(paths) > _FEW_PATHS and names:
+            with contextlib.suppress(GitError):
+                feed = b"".join(os.fsencode(name) + b"\n" for name in names)
+                rows = (await self._run("cat-file", "--batch-check", feed=feed)).splitlines()
+                for name, row in zip(names, rows, strict=True):
+                    found = row.decode(errors="replace").split(" ")
+                    self._listed[name] = found[0] if found[-2] == "blob" and found[-1].isdigit() else ""
+        try:
+            yield
+        finally:
+            self._listed = {}
+
     async def committed(self, path: str) -> bytes | None:
         """A file's content at HEAD."""
         commit = (await self.head()).commit
@@ -119,6 +138,10 @@ class Git:
         """A file as git would write it from a commit. `like` spares the conversion if it is the stored
         content.
         """
+        if (listed := self._listed.get(f"{commit}:{path}")) == "":
+            return None
+        if listed and like is not None and _is_object(like, listed):
+            return like
         content = await asyncio.to_thread(self._blob, f"{commit}:{path}") if commit else None
         if content and content != like and self._converts:
             return await self._run("cat-file", "--filters", f"{commit}:{path}")
@@ -142,7 +165,8 @@ class Git:
 
     async def has(self, path: str, commit: str | None) -> bool:
         """Whether a commit has a file, of whatever size."""
-
+        if (listed := self._listed.get(f"{commit}:{path}")) is not None:
+            return bool(listed)
         return bool(commit) and await asyncio.to_thread(self._is_file, f"{commit}:{path}")
 
     def _is_file(self, name: str) -> bool:
@@ -325,6 +349,11 @@ class Git:
 
 def _names(output: bytes) -> list[str]:
     return output.decode(errors="replace").split("\0")[:-1]
+
+
+def _is_object(content: bytes, name: str) -> bool:
+    stored = b"blob %d\0%s" % (len(content), content)
+    return hashlib.new("sha1" if len(name) == 40 else "sha256", stored).hexdigest() == name
 
 
 def _folder_of(path: str) -> str:

@@ -9,6 +9,7 @@ import contextlib
 import logging
 import os
 import re
+import time
 from collections.abc import AsyncIterator, Collection
 from pathlib import PurePosixPath
 
@@ -26,6 +27,7 @@ MAX_IGNORED = 50_000
 # A program that truncates a file and then writes it should be seen once, when it is done.
 QUIET_SECONDS = 0.02
 LONGEST_WAIT_SECONDS = 0.3
+TURN_SECONDS = 0.005
 # Swap files, backups and write probes of Vim and Emacs.
 _EDITOR_LITTER = re.compile(r"(?:^|/)(?:\.[^/]*\.sw[a-px]|[^/]*~|#[^/]*#|\.#[^/]*|4913)$")
 log = logging.getLogger(__name__)
@@ -41,7 +43,7 @@ class Lookout:
         self._ignored: set[str] = set()
         """Files and folders that were there while ignored, in case the rules change."""
         self._reported: dict[str, int] = {}
-        self._head = Head()
+        self._head, self._turn_ends = Head(), 0.0
         self._stirred, self._ready, self._sorting = asyncio.Event(), asyncio.Event(), asyncio.Lock()
         self._watcher = Watcher(disk.root, git.checkout.git_dir if git.checkout else None, self.report)
         self._task: asyncio.Task[None] | None = None
@@ -126,13 +128,14 @@ class Lookout:
             if is_scratch(path):
                 (self._disk.root / path).unlink(missing_ok=True)  # Left by a crash in mid-write.
             elif self._is_of_interest(path):
-                await self._capture(path)
+                self._capture(path)
+                await self._take_turns()
         await self._note_head(await self._git.head())
 
     def _is_of_interest(self, path: str) -> bool:
         return not _EDITOR_LITTER.search(path) and self._disk.is_real(path)
 
-    async def _capture(self, path: str, *, by_git: bool = False) -> None:
+    def _capture(self, path: str, *, by_git: bool = False) -> None:
         tracker = self._tracker
         if path not in tracker.known and path not in self._records and tracker.known_bytes > SNAPSHOT_BYTES:
             self._uncaptured.add(path)
@@ -144,7 +147,12 @@ class Lookout:
             self._uncaptured.add(path)
         except FileError:
             pass
-        await asyncio.sleep(0)
+
+    async def _take_turns(self) -> None:
+        """Giving way after every file would make a busy team wait minutes for a large install."""
+        if time.monotonic() > self._turn_ends:
+            await asyncio.sleep(0)
+            self._turn_ends = time.monotonic() + TURN_SECONDS
 
     async def _sort_out(self) -> None:
         async with self._sorting:
@@ -160,10 +168,13 @@ class Lookout:
                 # What a pull or a switch of branch brings is git's doing. A command that edits and commits is
                 # not.
                 has_arrived = head.commit != self._head.commit and not await self._git.has_just_committed()
-                for path in sorted(
-                    paths - ignored, key=lambda path: (os.path.isfile(self._disk.root / path), path)
-                ):
-                    await self._examine(path, head, is_new=path in new, has_arrived=has_arrived)
+                paths -= ignored
+                async with self._git.expecting(paths, {head.commit, self._head.commit}):
+                    for path in sorted(
+                        paths, key=lambda path: (os.path.isfile(self._disk.root / path), path)
+                    ):
+                        await self._examine(path, head, is_new=path in new, has_arrived=has_arrived)
+                        await self._take_turns()
                 self._tracker.forget_deletions()
                 await self._note_head(head)
             finally:
@@ -200,7 +211,7 @@ class Lookout:
         if is_new and not by_git:
             is_kept = await self._learn_from_git(path, content)
         if path in tracker.known or path in self._records or not is_kept:
-            await self._capture(path, by_git=by_git)
+            self._capture(path, by_git=by_git)
         if not by_git and (not is_kept or path in self._uncaptured):
             tracker.record_unkept(path, existed=True)
 
@@ -220,11 +231,13 @@ class Lookout:
         earlier, self._head = self._head, head
         if head.commit == earlier.commit:
             return
-        for path, record in list(self._records.items()):
-            known = self._tracker.known.get(path)
-            is_committed = known == await self._git.checked_out(path, head.commit, like=known)
-            if self._tracker.known.get(path, b"?") is known and is_committed != record.settled:
-                self._journal.record(
-                    FileSettled(tree=str(self._disk.root), path=path, undone=not is_committed)
-                )
+        async with self._git.expecting(self._records, [head.commit]):
+            for path, record in list(self._records.items()):
+                known = self._tracker.known.get(path)
+                is_committed = known == await self._git.checked_out(path, head.commit, like=known)
+                if self._tracker.known.get(path, b"?") is known and is_committed != record.settled:
+                    self._journal.record(
+                        FileSettled(tree=str(self._disk.root), path=path, undone=not is_committed)
+                    )
+                await self._take_turns()
         self._tracker.stir(None)

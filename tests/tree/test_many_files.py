@@ -1,0 +1,32 @@
+"""Every command waits until a large change is sorted out, and on a busy sidecar each trip to git is slow."""
+
+import asyncio
+from unittest.mock import Mock
+
+from tests.support.tree import open_tree
+
+NAMES = [f"lib/file {number}.js" for number in range(200)]
+
+
+async def test_an_install_and_a_switch_of_branch_take_few_trips_to_git(project, monkeypatch):
+    project.commit({name: f"old {name}\n" for name in NAMES})
+    project.git("switch", "--quiet", "--create", "other")
+    project.commit({name: f"new {name}\n" for name in NAMES})
+    async with open_tree(project.root, project.home) as tree:
+        tree.tracker.agents_at_work = 1
+        monkeypatch.setattr(asyncio, "to_thread", trips := Mock(wraps=asyncio.to_thread))
+        async with tree.lookout.command("a1", 1):
+            project.git("switch", "--quiet", "main")
+            project.write(NAMES[0], "edited\n")
+        async with tree.lookout.command("a1", 2):
+            for name in NAMES:
+                project.write(f"node_modules/{name}", "installed\n")
+        assert trips.call_count < len(NAMES) / 2
+        recorded = {event.path: tree.journal.content(event.after) for event in tree.journal.history("a1")}
+        assert recorded == {NAMES[0]: b"edited\n"} | {
+            f"node_modules/{name}": b"installed\n" for name in NAMES
+        }
+        project.commit({})
+        await tree.lookout.catch_up()
+        assert all(record.settled for record in tree.records.values())
+        assert trips.call_count < len(NAMES) / 2
