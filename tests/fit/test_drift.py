@@ -225,3 +225,13 @@ async def test_a_removal_is_not_taken_for_a_rename_to_a_neighbour_that_was_alway
     shop.write("a1", "api.py", neighbour)
     await shop.found()
     assert [one.misfit.reason for one in shop.drift.found(shop.tree.id)] == ["`total` is gone from api.py."]
+
+
+async def test_installed_packages_do_not_crowd_out_the_projects_own_definitions(shop, monkeypatch):
+    monkeypatch.setattr("parallel_sidecar.fit.drift_past.KEPT_DEFINITIONS", 2)
+    shop.write("a1", "api.py", TAXED)
+    for text in ("export function one(a) {}\nexport function two(a) {}\n", None):
+        await shop.found()
+        shop.write("a1", "web/node_modules/part/index.js", text)
+    shop.write("a2", "app.py", CALL)
+    assert await shop.found() == [("app.py", 2, "a2", "a1")]

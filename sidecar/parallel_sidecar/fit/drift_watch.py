@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import posixpath
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ from parallel_sidecar.tree.tree import Tree
 # Parsing in a burst of edits would slow the burst down.
 QUIET_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 2
+# An install that git does not ignore would hold the team up, and crowd out the project's own definitions.
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages)/")
 log = logging.getLogger(__name__)
 
 
@@ -186,7 +189,7 @@ class Watch:
         places = stirred | set(map(posixpath.dirname, stirred))
         for path, record in list(tree.records.items()):
             last = self._searches.get(path)
-            if record.settled:
+            if record.settled or _INSTALLED.search(path):
                 self._searches.pop(path, None)
             elif not last or needs_all or path in stirred or words & last.words or places & last.consulted:
                 await self._search(path)
@@ -210,7 +213,7 @@ class Watch:
 
 
 def _is_read(path: str) -> bool:
-    return is_source(path) and not is_secret(path)
+    return not _INSTALLED.search(path) and is_source(path) and not is_secret(path)
 
 
 async def _outline(path: str, content: bytes | None) -> Outline | None:
