@@ -65,13 +65,30 @@ def conflict_lines(caller: Caller, conflict: ConflictOpened) -> Lines:
 
 
 def conflict_sides(tree: Tree, conflict: ConflictOpened) -> resolving.Sides:
-    """The current side is the unsaved text that is in the way, whichever editor holds it."""
+    return resolving.sides(tree, conflict, _as_lines(_current(tree, conflict)))
+
+
+def contested_lines(tree: Tree, conflict: ConflictOpened) -> tuple[list[str], list[str]]:
+    """Of each side. Every redraw of every editor asks, so they are kept while the text stays as it is."""
+    current, kept = _current(tree, conflict), tree.contested.get(conflict.seq)
+    if not kept or kept[0] != current:
+        sides = resolving.sides(tree, conflict, _as_lines(current))
+        kept = tree.contested[conflict.seq] = current, (sides.ours, sides.theirs)
+        for closed in tree.contested.keys() - tree.conflicts.open.keys():
+            del tree.contested[closed]
+    return kept[1]
+
+
+def _as_lines(text: list[str] | bytes | None) -> list[str]:
+    return text if isinstance(text, list) else editor_lines(text)
+
+
+def _current(tree: Tree, conflict: ConflictOpened) -> list[str] | bytes | None:
+    """The unsaved text that is in the way, whichever editor holds it, or else the file."""
     buffers = tree.buffers.of(conflict.path)
     holders = [buffer for buffer in buffers if conflict.seq in buffer.conflicts.values()]
     holders += [buffer for buffer in buffers if conflict.cause == "unsaved" and buffer.lines != buffer.base]
-    return resolving.sides(
-        tree, conflict, holders[0].lines if holders else editor_lines(tree.tracker.look(conflict.path))
-    )
+    return holders[0].lines if holders else tree.tracker.look(conflict.path)
 
 
 def conflict_rows(caller: Caller) -> list[Row]:

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 class Channel:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
+        self._gathered = bytearray()
 
     async def receive(self) -> Json | None:
         """None at the end. Not pygls's loop: that has no size limit, and takes a nested `jsonrpc` key for a
@@ -70,11 +71,19 @@ class Channel:
     def notify(self, method: str, params: Json) -> None:
         self.write(frame({"method": method, "params": params}))
 
+    def notify_soon(self, method: str, params: Json) -> None:
+        """Still in order, but a burst wakes the client once."""
+        if not self._gathered:
+            asyncio.get_running_loop().call_soon(self.write, b"")
+        self._gathered += frame({"method": method, "params": params})
+
     def reject(self, request: object, code: int, message: str) -> None:
         self.write(frame({"id": request, "error": {"code": code, "message": message}}))
 
     def write(self, data: bytes) -> None:
         """A client that stops reading must not hold up the others, or fill the memory."""
+        if self._gathered:
+            data, self._gathered = bytes(self._gathered) + data, bytearray()
         if self._writer.transport.get_write_buffer_size() > MAX_BACKLOG_BYTES:
             log.warning("Dropping a client that has stopped reading")
             self._writer.transport.abort()
@@ -92,4 +101,5 @@ class Channel:
             await self._writer.drain()
 
     def close(self) -> None:
+        self.write(b"")
         self._writer.close()

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.comments import comment_text, placed_comments
-from parallel_sidecar.commands.conflicts import conflict_lines, conflict_sides, conflict_text
+from parallel_sidecar.commands.conflicts import conflict_lines, conflict_text, contested_lines
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.fit.drift_search import Drift
 from parallel_sidecar.lsp.documents import Documents, whole_lines
@@ -127,9 +127,9 @@ def _both_sides(caller: Caller, conflict: ConflictOpened) -> str:
         return "\n".join(cut + [f"  … {len(lines) - SHOWN_LINES} more"] * (len(lines) > SHOWN_LINES))
 
     try:
-        sides = conflict_sides(caller.tree, conflict)
+        ours, theirs = contested_lines(caller.tree, conflict)
     except ParallelError:
         return ""
     other = "Erased" if conflict.cause == "wiped" else "Refused"
-    text = f"\nCurrent:\n{shown(sides.ours)}\n{other}:\n{shown(sides.theirs)}"
+    text = f"\nCurrent:\n{shown(ours)}\n{other}:\n{shown(theirs)}"
     return "" if is_secret(conflict.path) else visible(caller.workspace.journal.keys.hide(text))

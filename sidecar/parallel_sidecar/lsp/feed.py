@@ -11,6 +11,8 @@ from parallel_sidecar.protocol.methods import TeamState, TimelineUpdate
 from parallel_sidecar.protocol.views import Entry
 
 GATHER_SECONDS = 0.02
+REST, LONGEST_REST_SECONDS = 4, 0.5
+"""An update is followed by a rest of so many times its length, or redrawing would starve a busy sidecar."""
 # These hold whole prompts, and say nothing that other events do not.
 _CONVERSATION_ONLY = (e.Briefed, e.Told, e.ThreadOpened, e.TourMade, e.ReviewBegun)
 
@@ -19,6 +21,7 @@ class Feed:
     def __init__(self, channel: Channel, caller: Caller) -> None:
         self._channel, self._caller, self._options = channel, caller, caller.options
         self._timer: asyncio.TimerHandle | None = None
+        self._rested_at = 0.0
         self._entries: list[Entry] = []
         self._team_changed, self._is_held_back = True, False
         self._stop_listening = caller.workspace.journal.listen(self._hear)
@@ -59,7 +62,7 @@ class Feed:
 
     def _hear(self, event: e.Event) -> None:
         if self._options.events and not isinstance(event, _CONVERSATION_ONLY):
-            self._channel.notify("parallel/event", {"event": event.as_json()})
+            self._channel.notify_soon("parallel/event", {"event": event.as_json()})
         if self._options.timeline:
             for entry in entries(self._caller.workspace, event):
                 last = self._entries[-1] if self._entries else None
@@ -75,9 +78,13 @@ class Feed:
 
     def _when_due(self) -> None:
         """State, marks and diagnostics replace their earlier selves, so a slow client gets the last alone."""
-        self._timer = None
+        self._timer, loop = None, asyncio.get_running_loop()
+        if (began := loop.time()) < self._rested_at:
+            self._timer = loop.call_at(self._rested_at, self._when_due)
+            return
         if not self._channel.is_behind:
             self._flush()
+            self._rested_at = loop.time() + min((loop.time() - began) * REST, LONGEST_REST_SECONDS)
             return
         self.flush_timeline()
         if not self._is_held_back:

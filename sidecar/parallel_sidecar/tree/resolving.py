@@ -80,7 +80,7 @@ async def take(tree: Tree, conflict: ConflictOpened) -> None:
 
 def in_buffer(buffer: Buffer, lines: Lines) -> Lines:
     """Where lines of the disk's text are in a buffer."""
-    return moved(lines, diff(buffer.disk, buffer.lines))
+    return moved(lines, buffer.since_disk())
 
 
 def _clashes_at(buffer: Buffer, *places: Lines) -> list[Region]:

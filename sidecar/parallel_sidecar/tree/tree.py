@@ -31,6 +31,8 @@ class Tree:
         self.buffers = Buffers()
         self.stash_makers: dict[str, str] = {}
         """The agent that made a stash entry, by its commit."""
+        self.contested: dict[int, tuple[object, tuple[list[str], list[str]]]] = {}
+        """By conflict: the text that it was last held against, and the lines of each side."""
         self.checking = asyncio.Lock()
         """Held while the team's checks run."""
         self.tracker = Tracker(self.disk, journal, self.records, self.buffers)
