@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import functools
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +34,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=20, help="no round begins after this")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the sidecar is ended too.
     with tempfile.TemporaryDirectory(prefix="stress-") as folder:
         run = Run(Path(folder), FULL, options.seed, say)
         try:

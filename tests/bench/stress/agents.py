@@ -15,6 +15,7 @@ WINDOW = 24_000
 """Tokens: an agent compacts every twenty steps or so."""
 SILENCE_SECONDS = 600
 """How long the sidecar waits for a stream that has gone silent."""
+_TIMED = {"read_file": "read or edit", "edit_file": "read or edit", "run_command": "command"}
 _ids = itertools.count(200_000_000)
 
 
@@ -60,8 +61,11 @@ class Worker:
         """The number of the last switch of branch that it may know of."""
         run.workers[self.alias] = self
         while True:
-            async with asyncio.timeout(PATIENCE_SECONDS * 2 + SILENCE_SECONDS * self.is_stalled):
-                arrival = await arrivals.get()
+            try:
+                async with asyncio.timeout(PATIENCE_SECONDS * 2 + SILENCE_SECONDS * self.is_stalled):
+                    arrival = await arrivals.get()
+            except TimeoutError:
+                raise AssertionError(f"An agent is stuck: {run.human.agents.get(self.alias)}") from None
             if isinstance(arrival, Request):
                 await self._step(arrival)
             elif arrival["state"] == "done":
@@ -117,8 +121,8 @@ class Worker:
                 continue
             name, then, branch, at = sent
             run.counts["steps"] += 1
-            if name in ("read_file", "edit_file"):
-                run.gauges.time("agent's step", request.arrived - at)
+            if name in _TIMED:
+                run.gauges.time(_TIMED[name], request.arrived - at)
             if then and then(message["content"]) and branch > self.branch:
                 run.findings.append(f"{self.alias} wrote after a switch of branch without asking.")
 

@@ -30,7 +30,7 @@ class Human(Editor):
         super().__init__(run.stage)
         self._run, self._random = run, random.Random(f"{run.seed} human")
         self._endings, self._answered = {}, set()
-        self.is_resting = False
+        self.agents, self.is_resting = {}, False
         self.handlers["parallel/state"].append(self._look)
 
     async def type(self):
@@ -65,7 +65,7 @@ class Human(Editor):
         self._run.counts["saves"] += 1
 
     def _look(self, state):
-        run = self._run
+        run, self.agents = self._run, {agent["alias"]: agent for agent in state["agents"]}
         for agent in state["agents"]:
             worker, ended = run.workers.get(agent["alias"]), agent.get("endedAt")
             if worker and ended and ended != self._endings.get(agent["alias"]):

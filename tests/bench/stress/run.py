@@ -34,7 +34,7 @@ class Size(NamedTuple):
     journal_megabytes: int
 
 
-FULL = Size(32, (20, 120), 1, modules=5000, packages=30, fault_seconds=5, journal_megabytes=64)
+FULL = Size(32, (10, 60), 3, modules=5000, packages=30, fault_seconds=5, journal_megabytes=64)
 SHORT = Size(8, (5, 40), 0.1, modules=200, packages=1, fault_seconds=0.5, journal_megabytes=1)
 
 
