@@ -46,13 +46,13 @@ class Windows:
         self._page = self._browser.new_page(viewport=VIEWPORT, extra_http_headers=headers)
         return Window(self._page, self._server, path, **options)
 
-    def lend(self, root, settings=None, subfolders=()):
-        """The shared window, whose only workspace folders on disk are this one and any of its subfolders."""
+    def lend(self, root, settings=None, others=()):
+        """The shared window, whose only folders on disk are this one and the others."""
         name = root.parent.name
         if not self._shared:
             # A new path, since VS Code starts from what it has cached for a known one.
             self._workspace = root.parent / "shared.code-workspace"
-        more = [{"path": str(root / folder)} for folder in subfolders]
+        more = [{"path": str(folder)} for folder in others]
         self._set_folders([{"path": str(root), "name": name}, *more], settings)
         if not self._shared:
             self._shared = self.open(self._workspace)

@@ -30,8 +30,42 @@ def second(tmp_path):
     project.close()
 
 
+# It comes first since it closes the shared window, which the tests after it would have to load again.
+def test_nothing_runs_until_a_workspace_is_trusted_and_a_wrong_program_is_explained(
+    project, server, screen, tmp_path
+):
+    project.commit({"app.py": rows(3)})
+    project.write(".vscode/settings.json", json.dumps({"parallel.sidecarPath": str(server.launcher)}))
+    project.agent("Work")
+    write_script(tmp_path / "future", FUTURE_SIDECAR.replace("\n", f"\ntouch {tmp_path}/ran\n", 1))
+    screen.close()  # A trusted window that is still open would run the program.
+    server.set_sidecar_path(tmp_path / "future")
+    server.configure(
+        {"security.workspace.trust.enabled": True, "security.workspace.trust.startupPrompt": "never"}
+    )
+    window = screen.open(project.root, is_trusted=False)
+    window.open("app.py")
+    window.palette("Workspaces: Manage Workspace Trust")
+    trust = window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first
+    expect(trust).to_be_visible()
+    expect(window.icon).to_have_count(0)
+    assert not (tmp_path / "ran").exists()
+    trust.click()
+    expect(window.icon).to_be_visible()
+    until((tmp_path / "ran").exists, "the extension to start")
+
+    window.palette("Parallel: Show Status")
+    expect(window.notification("The sidecar (9.0.0) speaks protocol 9")).to_be_visible()
+
+    server.set_sidecar_path("")
+    advice = window.notification("parallel-sidecar is not on PATH")
+    insist(lambda: window.palette("Parallel: Show Status"), advice.count, "the new setting")
+    expect(advice).to_contain_text("pip install .")
+    assert not relays(project)
+
+
 def test_each_folder_has_its_own_sidecar_which_comes_back_after_a_crash_but_not_a_shutdown(
-    project, second, screen, tmp_path
+    project, second, open_window
 ):
     project.env["PARALLEL_IDLE_SECONDS"] = "600"
     project.agent("Wait", name="First").finish()
@@ -40,9 +74,7 @@ def test_each_folder_has_its_own_sidecar_which_comes_back_after_a_crash_but_not_
     agent = second.agent("Work", name="Second")
     agent.call("read_file", path="other.py")
     agent.call("edit_file", **set_row(4, 1, "other.py"))
-    folders = [{"path": str(project.root), "name": "one"}, {"path": str(second.root), "name": "two"}]
-    (tmp_path / "both.code-workspace").write_text(json.dumps({"folders": folders}))
-    window = screen.open(tmp_path / "both.code-workspace")
+    window = open_window(others=[second.root])
     window.open("other.py")
     window.type("# unsaved ")
     # VS Code stops asking for an editor's lenses when that loses the focus, so they come first.
@@ -78,36 +110,3 @@ def test_each_folder_has_its_own_sidecar_which_comes_back_after_a_crash_but_not_
     window.notification("keeps crashing").get_by_role("button", name="Reconnect").click()
     until(lambda: len(relays(second)) == 5, "one more relay")
     expect(window.status).to_be_visible()
-
-
-def test_nothing_runs_until_a_workspace_is_trusted_and_a_wrong_program_is_explained(
-    project, server, screen, tmp_path
-):
-    project.commit({"app.py": rows(3)})
-    project.write(".vscode/settings.json", json.dumps({"parallel.sidecarPath": str(server.launcher)}))
-    project.agent("Work")
-    write_script(tmp_path / "future", FUTURE_SIDECAR.replace("\n", f"\ntouch {tmp_path}/ran\n", 1))
-    screen.close()  # A trusted window that is still open would run the program.
-    server.set_sidecar_path(tmp_path / "future")
-    server.configure(
-        {"security.workspace.trust.enabled": True, "security.workspace.trust.startupPrompt": "never"}
-    )
-    window = screen.open(project.root, is_trusted=False)
-    window.open("app.py")
-    window.palette("Workspaces: Manage Workspace Trust")
-    trust = window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first
-    expect(trust).to_be_visible()
-    expect(window.icon).to_have_count(0)
-    assert not (tmp_path / "ran").exists()
-    trust.click()
-    expect(window.icon).to_be_visible()
-    until((tmp_path / "ran").exists, "the extension to start")
-
-    window.palette("Parallel: Show Status")
-    expect(window.notification("The sidecar (9.0.0) speaks protocol 9")).to_be_visible()
-
-    server.set_sidecar_path("")
-    advice = window.notification("parallel-sidecar is not on PATH")
-    insist(lambda: window.palette("Parallel: Show Status"), advice.count, "the new setting")
-    expect(advice).to_contain_text("pip install .")
-    assert not relays(project)

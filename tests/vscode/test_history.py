@@ -22,7 +22,7 @@ def test_erased_lines_reverted_hunks_and_interrupted_agents_come_back(project, o
     writer.call("read_file", path=APP)
     writer.call("write_file", path=APP, content=rows(12, r2=1, r8=1))
     # The file is in a second workspace folder of the checkout, which must not bring a second team.
-    window = open_window(subfolders=["web"])
+    window = open_window(others=[project.root / "web"])
     window.open("app.py")
     expect(window.lens("Revert")).to_have_count(2)
 
