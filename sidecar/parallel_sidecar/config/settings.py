@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -53,6 +54,9 @@ Text = Annotated[str, _matching(r"[^\0]*", "text without a NUL")]
 
 class Section(Wire):
     """Unknown keys are passed over: other programs share the file."""
+
+    # `/settings` offers the fields that have a description.
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
     @model_validator(mode="before")
     @classmethod
