@@ -220,3 +220,14 @@ def test_a_line_that_has_changed_is_not_taken_for_its_twin(now, line):
 
     found = place_of(quote_of(lines("a b c TWIN d e f g h i TWIN j"), Lines(3, 4)), lines(now))
     assert (found and found.start) == line
+
+
+def test_each_of_thousands_of_hunks_has_its_author_and_the_live_list_stays_short(project, arrive):
+    project.commit({"app.py": rows(30_000)})
+    project.agent("Work", "--yolo").call("run_command", command="perl -pi -e 's/0 = 0/0 = 1/' app.py")
+    human = arrive()
+    view = human.run("/diff")
+    assert authors(view) == {"app.py": [(line, "a1") for line in range(0, 30_000, 10)]}
+    assert all(hunk["actions"][-1]["title"] == "Keep" for hunk in view["files"][0]["hunks"])
+    *listed, rest = human.run("/changes")["rows"][0]["children"]
+    assert (len(listed), rest["label"], rest["location"]["line"]) == (200, "2,800 more hunks", 2000)

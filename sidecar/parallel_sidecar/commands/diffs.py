@@ -13,9 +13,10 @@ from parallel_sidecar.commands.overview import warnings
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, DiffView, ListView, Row, View
-from parallel_sidecar.review.changes import Report, changes_in, numbered_lines, unreported
+from parallel_sidecar.review.changes import Report, changes_in, numbered_lines, spans_touching, unreported
 from parallel_sidecar.review.scope import Scope, branch_scope, scope_named
 from parallel_sidecar.tree.disk import FileError
+from parallel_sidecar.tree.hunks import Lines
 from parallel_sidecar.tree.past import Commit
 from parallel_sidecar.tree.tree import Tree
 
@@ -95,14 +96,15 @@ async def _offer_on_hunks(caller: Caller, files: list[DiffFile], *, can_keep: bo
         with contextlib.suppress(FileError):
             spans = await caller.tree.hunks(file.path) if can_keep and file.hunks else []
             unkept = [span for span in spans if span.agent and not span.kept]
-        for hunk in file.hunks:
-            changed = [number for number, line in numbered_lines(file, hunk) if line[0] != " "]
+        numbers = [[n for n, line in numbered_lines(file, hunk) if line[0] != " "] for hunk in file.hunks]
+        keepable = spans_touching([Lines(changed[0] - 1, changed[-1] - 1) for changed in numbers], unkept)
+        for hunk, changed, own in zip(file.hunks, numbers, keepable, strict=True):
             place = f"{file.file}:{changed[0]}-{changed[-1]}@{file.shown}"
             hunk.actions = [
                 Action(title="Comment…", command=f"/comment {place}", input="Your comment"),
                 Action(title="Ask", command=f"/explain {place}"),
             ]
-            if any(span.start < changed[-1] and changed[0] - 1 <= span.end for span in unkept):
+            if own:
                 hunk.actions.append(Action(title="Keep", command=f"/keep {place}"))
 
 

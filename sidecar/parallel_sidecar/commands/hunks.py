@@ -27,6 +27,9 @@ from parallel_sidecar.tree.disk import FileError
 from parallel_sidecar.tree.hunks import moved
 from parallel_sidecar.tree.text import as_text, is_binary, text_lines
 
+LISTED_HUNKS = 200
+"""Of one file. The list is live, so it is made again at each step of each agent."""
+
 
 async def agent_hunks(caller: Caller, path: str) -> list[Span]:
     """As they lie in the caller's buffer, if it has the file open."""
@@ -119,8 +122,11 @@ async def change_rows(caller: Caller) -> list[Row]:
                 location=Location(file=file, line=first_line(caller, path, hunk)) if lines else None,
                 actions=hunk_actions(caller, path, hunk),
             )
-            for number, hunk in enumerate(hunks)
+            for number, hunk in enumerate(hunks[:LISTED_HUNKS])
         ]
+        if rest := hunks[LISTED_HUNKS:]:
+            after = Location(file=file, line=first_line(caller, path, rest[0])) if lines else None
+            children.append(Row(id=f"{path}/more", label=count(len(rest), "more hunk"), location=after))
         new = sum(not hunk.kept for hunk in hunks)
         authors = ", ".join(dict.fromkeys(caller.board.label(hunk.author) for hunk in hunks))
         actions = [Action(title="Diff", command=f"/compare {file}:{hunks[0].start + 1}")]
@@ -209,7 +215,13 @@ _AT = (Argument("path:line", "place", "A line of the hunk", required=True),)
 _FROM = (Argument("path:line", "place", "Where to start from"),)
 
 COMMANDS = (
-    Command("changes", "Show Changes", "List the agents' uncommitted hunks, file by file", changes),
+    Command(
+        "changes",
+        "Show Changes",
+        "List the agents' uncommitted hunks, file by file",
+        changes,
+        details=f"It shows the first {LISTED_HUNKS} of a file, and counts the rest.",
+    ),
     Command(
         "next",
         "Next Hunk",

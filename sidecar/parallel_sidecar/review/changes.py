@@ -1,6 +1,7 @@
 """The changes in a scope, hunk by hunk, with their authors."""
 
 import asyncio
+import bisect
 import codecs
 import contextlib
 import hashlib
@@ -8,7 +9,7 @@ import io
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from unidiff.errors import UnidiffParseError
@@ -117,6 +118,16 @@ def numbered_lines(file: DiffFile, hunk: DiffHunk) -> Iterator[tuple[int, str]]:
         number += is_deleted or line[0] != "-"
 
 
+def spans_touching(places: Sequence[Lines], spans: list[Span]) -> list[list[Span]]:
+    """For each of a file's places, which come in order. A file can have thousands of both."""
+    starts, ends = [place.start for place in places], [place.end for place in places]
+    found: list[list[Span]] = [[] for _ in places]
+    for span in spans:
+        for at in range(bisect.bisect_left(ends, span.start), bisect.bisect_right(starts, span.end)):
+            found[at].append(span)
+    return found
+
+
 def agents_of(commit: str, path: str, board: Board, shelf: Shelf) -> list[str]:
     """The agents whose lines in a file went into a commit that Parallel made."""
     aliases = shelf.commits.get(commit, [])
@@ -204,23 +215,23 @@ def _shown(
     for change in _with_renames(changes):
         file = change.file
         file.note = file.note or TOO_LARGE * (change.size > room)
-        for hunk in () if file.note else change.patched or ():
-            shown = _hunk(hunk, change.spans, hide, change.nobody)
+        for hunk, near in _with_spans(None if file.note else change.patched, change.spans):
+            shown = _hunk(hunk, near, hide, change.nobody)
             if change.samples and (own := writers(change.samples, shown.lines)):
                 shown.authors = [one for one in shown.authors if one in own or one not in change.samples]
             if not author or author in shown.authors:
                 shown.authors = list(map(label, shown.authors))
-                file.hunks.append(_shared(shown, change, label) if len(shown.authors) > 1 else shown)
+                file.hunks.append(_shared(shown, near, change, label) if len(shown.authors) > 1 else shown)
                 room -= sum(map(len, shown.lines))
         files.append(file)
     return files
 
 
-def _shared(hunk: DiffHunk, change: _Change, label: Callable[[str], str]) -> SharedHunk:
+def _shared(hunk: DiffHunk, near: list[Span], change: _Change, label: Callable[[str], str]) -> SharedHunk:
     lines = list(numbered_lines(change.file, hunk))
     first, end = lines[0][0] - 1, lines[-1][0]
     owners: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
-    for span in change.spans:
+    for span in near:
         if span.start == span.end:
             owners[span.start, "-"].append(span.author)
         for at in range(max(span.start, first), min(span.end, end)):
@@ -271,7 +282,8 @@ def file_from_texts(
     label: Callable[[str], str],
 ) -> DiffFile:
     """Without `spans`, the hunks name no authors."""
-    hunks = [_hunk(hunk, spans or [], tree.journal.keys.hide) for hunk in _patched(old, new) or ()]
+    hide = tree.journal.keys.hide
+    hunks = [_hunk(hunk, near, hide) for hunk, near in _with_spans(_patched(old, new), spans or [])]
     for hunk in hunks:
         hunk.authors = [] if spans is None else list(map(label, hunk.authors))
     note = "" if hunks else "no line changed"
@@ -332,10 +344,18 @@ def _text(line: Line) -> str:
     return str(line.value).rstrip("\r\n").removeprefix("\ufeff")
 
 
-def _hunk(hunk: Hunk, spans: list[Span], hide: Callable[[str], str], nobody: str = PROGRAM) -> DiffHunk:
+def _place(hunk: Hunk) -> Lines:
     start = hunk.target_start - bool(hunk.target_length)
-    place = Lines(start, start + hunk.target_length)
-    near = [span for span in spans if span.start <= place.end and span.end >= place.start]
+    return Lines(start, start + hunk.target_length)
+
+
+def _with_spans(patched: PatchedFile | None, spans: list[Span]) -> Iterator[tuple[Hunk, list[Span]]]:
+    hunks = list(patched or ())
+    return zip(hunks, spans_touching(list(map(_place, hunks)), spans), strict=True)
+
+
+def _hunk(hunk: Hunk, near: list[Span], hide: Callable[[str], str], nobody: str = PROGRAM) -> DiffHunk:
+    place = _place(hunk)
     inside = [
         span for span in near if span.start == span.end or (span.start < place.end and span.end > place.start)
     ]
@@ -350,7 +370,7 @@ def _hunk(hunk: Hunk, spans: list[Span], hide: Callable[[str], str], nobody: str
     authors = [span.author for span in inside] + [nobody] * (not inside or not owned.issuperset(added))
     return DiffHunk(
         header=f"@@ -{hunk.source_start},{hunk.source_length} +{hunk.target_start},{hunk.target_length} @@",
-        line=start + next((n for n, line in enumerate(hunk) if not line.is_context), 0),
+        line=place.start + next((n for n, line in enumerate(hunk) if not line.is_context), 0),
         authors=list(dict.fromkeys(authors)),
         kept=len(authors) == len(inside) and all(span.kept for span in inside),
         lines=[line.line_type + hide(_text(line)) for line in hunk if line.line_type in "+- "],
