@@ -106,7 +106,7 @@ class Member(Wire):
                 if self.is_live:
                     self.cleared = False
                 else:
-                    self.claims, self.status = [], ""
+                    self.claims, self.status, self.action = [], "", ""
             case e.LooseEndsSet():
                 self.loose_ends = event.loose_ends
             case e.BriefSet():
