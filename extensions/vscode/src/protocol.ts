@@ -2082,6 +2082,10 @@ export interface TeamState {
    * For a status line; empty when there is nothing to say.
    */
   text: string;
+  /**
+   * The same without the errands, for a client that shows those apart.
+   */
+  counts: string;
 }
 export interface Terminal {
   title: string;

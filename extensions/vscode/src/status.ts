@@ -58,6 +58,6 @@ export class StatusItem implements vscode.Disposable {
 
 /** Worktrees of one repository share a team, which counts once. */
 function counts(states: TeamState[]): string {
-  const teams = new Map(states.map((state) => [state.agents[0]?.startedAt, state.text]));
+  const teams = new Map(states.map((state) => [state.agents[0]?.startedAt, state.counts]));
   return [...teams.values()].filter(Boolean).join(" | ");
 }

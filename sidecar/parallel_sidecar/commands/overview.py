@@ -57,7 +57,7 @@ def team_state(workspace: Workspace) -> TeamState:
     ]
     said = [f"{number} {state}" for state, number in counts.items() if number]
     said += [count(len(workspace.conflicts.open), "conflict")] * bool(workspace.conflicts.open)
-    said += [f"{errand.title}: {errand.progress or 'starting'}" for errand in errands[:1]]
+    under_way = [f"{errand.title}: {errand.progress or 'starting'}" for errand in errands[:1]]
     return TeamState(
         errands=errands,
         comments=len(workspace.shelf.comments),
@@ -65,7 +65,8 @@ def team_state(workspace: Workspace) -> TeamState:
         prompts=list(map(prompt_view, board.prompts.values())),
         working=working,
         waiting=waiting,
-        text=", ".join(said),
+        text=", ".join(said + under_way),
+        counts=", ".join(said),
     )
 
 

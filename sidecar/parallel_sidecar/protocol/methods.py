@@ -135,6 +135,8 @@ class TeamState(Wire):
     """The agent that this client's plain text goes to."""
     text: str
     """For a status line; empty when there is nothing to say."""
+    counts: str = ""
+    """The same without the errands, for a client that shows those apart."""
 
 
 class DocumentPiece(Wire):

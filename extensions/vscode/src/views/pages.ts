@@ -8,6 +8,8 @@ import type { Folder } from "../sidecar/folder";
 const SCHEME = "parallel";
 /** The editor lays out room for every line of lenses, on the screen or not. */
 export const MAX_LENS_LINES = 500;
+const REMINDERS = 3;
+const REMINDER_MILLISECONDS = 1000;
 
 export interface Line {
   /** May hold line breaks. */
@@ -41,6 +43,9 @@ export class Pages implements vscode.Disposable {
   private readonly textChanged = new vscode.EventEmitter<vscode.Uri>();
   private readonly actionsChanged = new vscode.EventEmitter<void>();
   private readonly layouts = new WeakMap<Line[], Placed[]>();
+  /** The pages whose latest lenses VS Code has not asked for. */
+  private readonly unasked = new Set<string>();
+  private reminder: NodeJS.Timeout | undefined;
   readonly onRedraw = this.actionsChanged.event;
   private readonly registrations = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
@@ -73,12 +78,16 @@ export class Pages implements vscode.Disposable {
     // The page may have been open with older text, or have changed while it opened.
     this.redraw(folder, page);
     await vscode.window.showTextDocument(document, { viewColumn: column(), preview: true });
+    this.remind(REMINDERS);
   }
 
   /** Call after changing a page that was shown. */
   redraw(folder: Folder, page: Page): void {
-    this.textChanged.fire(uriOf(folder, page));
+    const uri = uriOf(folder, page);
+    this.unasked.add(uri.toString());
+    this.textChanged.fire(uri);
     this.actionsChanged.fire();
+    this.remind(REMINDERS);
   }
 
   /** Updates the folder's pages that have a tab. */
@@ -102,7 +111,19 @@ export class Pages implements vscode.Disposable {
   }
 
   dispose(): void {
+    clearTimeout(this.reminder);
     this.registrations.dispose();
+  }
+
+  /** An editor that loses the focus just before it would ask for lenses goes without, or keeps the old. */
+  private remind(times: number): void {
+    clearTimeout(this.reminder);
+    this.reminder = setTimeout(() => {
+      const isOwed = ({ document }: vscode.TextEditor) => this.unasked.has(document.uri.toString());
+      if (times === 0 || !vscode.window.visibleTextEditors.some(isOwed)) return;
+      this.actionsChanged.fire();
+      this.remind(times - 1);
+    }, REMINDER_MILLISECONDS);
   }
 
   private text(uri: vscode.Uri): string {
@@ -111,6 +132,7 @@ export class Pages implements vscode.Disposable {
   }
 
   private lenses(uri: vscode.Uri): vscode.CodeLens[] {
+    this.unasked.delete(uri.toString());
     return this.placed(uri)
       .filter(({ actions }) => actions?.length)
       .slice(0, MAX_LENS_LINES)
@@ -125,7 +147,8 @@ export class Pages implements vscode.Disposable {
     if (!editor) return;
     const { uri } = editor.document;
     const above = this.placed(uri).filter(({ range }) => range.start.line <= editor.selection.active.line);
-    const actions = above.findLast((line) => line.actions?.length)?.actions ?? [];
+    // A file without actions must not offer those of the hunk above it.
+    const actions = above.findLast((line) => line.actions)?.actions ?? [];
     const items = actions.map((action) => ({ label: withoutIcons(action.title), action }));
     const picked = await vscode.window.showQuickPick(items, {
       placeHolder: items.length ? "Actions" : "Nothing to do here",

@@ -26,7 +26,8 @@ export class Prompts implements vscode.Disposable {
 
   show(folder: Folder, view: PromptView): Promise<void> {
     const language = view.topic === "plan" ? "parallel-document" : "parallel-text";
-    const shown: Shown = { folder, view, page: { title: `Prompt ${view.id}`, language, lines: [] } };
+    const page: Page = { title: view.title, key: `prompt ${view.id}`, language, lines: [] };
+    const shown: Shown = { folder, view, page };
     const draw = () => this.draw(shown, { text: view.title, actions: view.actions }, advice(view));
     draw();
     if (view.deadline) shown.ticks = setInterval(draw, 1000);

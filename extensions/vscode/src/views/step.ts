@@ -102,7 +102,9 @@ class Dialog {
 
 /** For the line under the field, which is the only part of a box that wraps. */
 function explanation({ problem, body }: StepView): string | undefined {
-  return [problem && `$(warning) ${plain(problem)}`, plain(body)].filter(Boolean).join(" ") || undefined;
+  // It joins lines, where a list's hyphens would read as dashes.
+  const text = plain(body).replace(/^- /gm, "• ");
+  return [problem && `$(warning) ${plain(problem)}`, text].filter(Boolean).join(" ") || undefined;
 }
 
 function plain(text: string): string {
