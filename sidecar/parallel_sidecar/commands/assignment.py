@@ -45,14 +45,16 @@ def read_request(text: str, *, may_ask: bool = False) -> Request:
     while len(trailing) < 16 and (found := last.search(text, max(len(text) - 1000, 0))):
         trailing.append(found[1])
         text = text[: found.start()].rstrip()
+    at = 0
     while True:
-        if not request.name and (found := _NAME.match(text)):
+        if not request.name and (found := _NAME.match(text, at)):
             request.name = found[1]
-        elif found := _LEADING.match(text):
+        elif found := _LEADING.match(text, at):
             _take(request, found)
         else:
             break
-        text = text[found.end() :]
+        at = found.end()
+    text = text[at:]
     for found in filter(None, map(_LEADING.match, reversed(trailing))):
         _take(request, found)
     if found := _BARE.match(text):

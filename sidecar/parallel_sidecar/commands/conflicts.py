@@ -70,6 +70,8 @@ def conflict_sides(tree: Tree, conflict: ConflictOpened) -> resolving.Sides:
 
 def contested_lines(tree: Tree, conflict: ConflictOpened) -> tuple[list[str], list[str]]:
     """Of each side. Every redraw of every editor asks, so they are kept while the text stays as it is."""
+    if held := resolving.typed_over(tree, conflict):
+        return held
     current, kept = _current(tree, conflict), tree.contested.get(conflict.seq)
     if not kept or kept[0] != current:
         sides = resolving.sides(tree, conflict, _as_lines(current))

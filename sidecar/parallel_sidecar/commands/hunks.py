@@ -39,22 +39,27 @@ async def agent_hunks(caller: Caller, path: str) -> list[Span]:
 
 
 def first_line(caller: Caller, path: str, hunk: Span) -> int:
+    return _first_line(hunk, caller.lines(path)) if hunk.start == hunk.end else hunk.start
+
+
+def _first_line(hunk: Span, lines: list[str]) -> int:
     """A deletion lies on the line that follows it or, at the end of the file, on the last."""
-    return min(hunk.start, max(len(caller.lines(path)) - 1, 0)) if hunk.start == hunk.end else hunk.start
+    return min(hunk.start, max(len(lines) - 1, 0)) if hunk.start == hunk.end else hunk.start
 
 
 async def hunks_at(caller: Caller, place: Place) -> list[Span]:
     if place.is_gone:
         raise ParallelError(f"Those lines of {place.path} have changed since they were shown. Look again.")
     hunks = await agent_hunks(caller, place.path)
+    lines = caller.lines(place.path) if hunks else []
     if place.hunk:
-        hunks = [hunk for hunk in hunks if _fingerprint(caller, place.path, hunk) == place.hunk]
+        hunks = [hunk for hunk in hunks if _fingerprint(hunk, lines) == place.hunk]
         if len(hunks) == 1:
             return hunks  # Wherever it has moved.
     found = [
         hunk
         for hunk in hunks
-        if (start := first_line(caller, place.path, hunk)) < place.lines.end
+        if (start := _first_line(hunk, lines)) < place.lines.end
         and place.lines.start < max(hunk.end, start + 1)
     ]
     if not found and place.hunk:
@@ -64,16 +69,17 @@ async def hunks_at(caller: Caller, place: Place) -> list[Span]:
     return sorted(found, key=lambda hunk: hunk.kept)
 
 
-def _fingerprint(caller: Caller, path: str, hunk: Span) -> str:
-    lines = caller.lines(path)
+def _fingerprint(hunk: Span, lines: list[str]) -> str:
     text = lines[hunk.start : hunk.end] or lines[max(hunk.start - 1, 0) : hunk.start + 1]
     return hashlib.sha256("\n".join([str(hunk.change), *text]).encode()).hexdigest()[:8]
 
 
 def hunk_actions(caller: Caller, path: str, hunk: Span) -> list[Action]:
-    place = (
-        f"{caller.tree.root / path}:{first_line(caller, path, hunk) + 1}#{_fingerprint(caller, path, hunk)}"
-    )
+    return _actions(caller, path, hunk, caller.lines(path))
+
+
+def _actions(caller: Caller, path: str, hunk: Span, lines: list[str]) -> list[Action]:
+    place = f"{caller.tree.root / path}:{_first_line(hunk, lines) + 1}#{_fingerprint(hunk, lines)}"
     actions = [Action(title=f"Ask {caller.board.label(hunk.author)}", command=f"/explain {place}")]
     actions.append(Action(title="Diff", command=f"/compare {place}"))
     actions += [] if hunk.kept else [Action(title="Keep", command=f"/keep {place}")]
@@ -119,8 +125,8 @@ async def change_rows(caller: Caller) -> list[Row]:
                 + f" · no test ran {count(untested[number], 'line')}" * bool(untested[number]),
                 state="done" if hunk.kept else "warning" if untested[number] else "plain",
                 agent=hunk.author,
-                location=Location(file=file, line=first_line(caller, path, hunk)) if lines else None,
-                actions=hunk_actions(caller, path, hunk),
+                location=Location(file=file, line=_first_line(hunk, lines)) if lines else None,
+                actions=_actions(caller, path, hunk, lines),
             )
             for number, hunk in enumerate(hunks[:LISTED_HUNKS])
         ]
@@ -155,9 +161,10 @@ def _gist(hunk: Span, lines: list[str]) -> str:
 async def visit(pick: Callable[..., tuple[str, int]], caller: Caller, place: Place | None) -> View:
     """`pick` is `min` for the next hunk and `max` for the previous."""
     stops = {
-        (path, first_line(caller, path, hunk)): hunk
+        (path, _first_line(hunk, lines)): hunk
         for path, hunks in (await _all_hunks(caller)).items()
         if (caller.tree.root / path).exists()
+        for lines in [caller.lines(path)]
         for hunk in hunks
         if not hunk.kept
     }

@@ -1,13 +1,15 @@
 """Who wrote each line: a fold over the journal's file changes."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol.events import Event, FileChanged, FileSettled, HunkKept, Span
 from parallel_sidecar.protocol.wire import Wire
-from parallel_sidecar.tree.hunks import Hunk, Lines, overlaps, survivors
+from parallel_sidecar.tree.hunks import Hunk, Lines, survivors
+from parallel_sidecar.tree.ranges import Ranges, ranges
 
 HUMAN = "the human"
 PROGRAM = "another program"
@@ -54,9 +56,7 @@ class Authorship(Fold):
         elif isinstance(event, FileChanged):
             self._changed(event)
         elif isinstance(event, HunkKept) and (record := self.files(event.tree).get(event.path)):
-            record.spans = [
-                part for span in record.spans for part in _kept(span, Lines(event.start, event.end))
-            ]
+            record.spans = _with_kept(record.spans, Lines(event.start, event.end))
 
     def _settled(self, event: FileSettled) -> None:
         files = self.files(event.tree)
@@ -90,12 +90,9 @@ class Authorship(Fold):
         else:
             # Content that the journal never saw lies in between if the hashes do not join up.
             spans = carried(record.spans, hunks) if record.content == event.before else []
-            removed = [Lines(hunk.start, hunk.end) for hunk in hunks if hunk.start < hunk.end]
+            removed = ranges(Lines(hunk.start, hunk.end) for hunk in hunks if hunk.start < hunk.end)
             # A stash takes lines out. So do the human's saves, which count only if they hit an agent.
-            hit = (
-                span.agent and any(overlaps(lines_of(span), place) for place in removed)
-                for span in record.spans
-            )
+            hit = (span.agent and removed.overlapping(lines_of(span)) for span in record.spans)
             if not event.is_guarded and not record.settled and (event.author != "human" or any(hit)):
                 record.shelve()
             spans += [Span(h.new_start, h.new_end, author, event.author == "agent", event.seq) for h in hunks]
@@ -104,6 +101,15 @@ class Authorship(Fold):
         record.previous = Shelf(event.before, record.spans) if event.before else None
         record.earlier = [*record.earlier, *filter(None, [event.before])][-16:]
         record.spans, record.content, record.last_author = sorted(spans), event.after, author
+
+
+def _with_kept(spans: list[Span], lines: Lines) -> list[Span]:
+    """A new list, since shelves and caches hold the old one."""
+    first = bisect_left(spans, lines.start, key=lambda span: span.end)
+    end = bisect_right(spans, lines.end, key=lambda span: span.start)
+    spans = spans.copy()
+    spans[first:end] = [part for span in spans[first:end] for part in _kept(span, lines)]
+    return spans
 
 
 def _kept(span: Span, lines: Lines) -> Iterator[Span]:
@@ -126,9 +132,8 @@ def authors_of(record: FileRecord | None, places: Sequence[Lines]) -> list[str]:
     """Who last changed some lines of a file's present content."""
     if not record:
         return [PROGRAM]
-    found = [
-        span.author for place in places[:100] for span in record.spans if overlaps(lines_of(span), place)
-    ]
+    spans = Ranges(record.spans, lines_of)
+    found = [span.author for place in places for span in spans.overlapping(place)]
     return list(dict.fromkeys(found)) or [record.last_author]
 
 

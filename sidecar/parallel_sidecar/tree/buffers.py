@@ -1,6 +1,7 @@
 """The human's open files. Their unsaved changes lie over the disk, which is all that agents read."""
 
 import itertools
+import operator
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -64,6 +65,7 @@ class Buffer:
         self.is_as_opened = True
         self._is_save_announced = False
         self._compared: tuple[list[str], list[str], list[Hunk]] = self.disk, self.disk, []
+        self._merged: tuple[tuple[list[str], ...], list[Region]] | None = None
 
     def since_disk(self) -> list[Hunk]:
         """For placing marks. It is asked at each keystroke, so only what was typed is compared anew."""
@@ -212,7 +214,10 @@ class Buffer:
         self._versions.append((hash(tuple(self.lines)), self.base))
 
     def _regions(self) -> list[Region]:
-        return regions(self.base, self.lines, self.disk, overlaps)
+        texts = self.base, self.lines, self.disk
+        if not self._merged or any(map(operator.is_not, texts, self._merged[0])):
+            self._merged = texts, regions(*texts, overlaps)
+        return self._merged[1]
 
     def _base_with(self, adopted: Iterable[Region]) -> list[str]:
         return spliced(self.base, [(region.base, region.theirs.of(self.disk)) for region in adopted])
@@ -225,7 +230,8 @@ class Buffer:
         shapes = [[_NOT_ASCII.sub(UNKNOWN, line) for line in lines] for lines in (on_disk, self.lines)]
         at = new_at = 0
         for hunk in [*diff(*shapes), (len(on_disk), 0, 0, 0)]:
-            for ours, theirs in zip(on_disk[at : hunk[0]], self.lines[new_at:], strict=False):
+            same = on_disk[at : hunk[0]]
+            for ours, theirs in zip(same, self.lines[new_at : new_at + len(same)], strict=False):
                 if UNKNOWN in ours:
                     self._spellings.setdefault(ours, theirs)
             at, new_at = hunk[1], hunk[3]

@@ -17,6 +17,8 @@ from parallel_sidecar.tree.tracker import Tracker
 
 SAVE_SECONDS = 10
 """How long agents wait for a save that was announced and may never come."""
+MAX_CONFLICTS = 10
+"""For one buffer, since each keeps a version of the whole file. The last takes all remaining clashes."""
 
 
 class _Save(NamedTuple):
@@ -164,27 +166,27 @@ class Editing:
         buffer.conflicts.clear()
 
     def _report_clashes(self, buffer: Buffer, base: list[str], clashes: list[Region]) -> None:
-        now = {(tuple(r.base.of(base)), tuple(r.theirs.of(buffer.disk))): r for r in clashes}
+        now = _by_conflict(clashes, base, buffer.disk)
         for key in [key for key in buffer.conflicts if key not in now]:
             if conflict := self._conflicts.open.get(buffer.conflicts.pop(key)):
                 closed = ConflictClosed(
                     agent=conflict.agent, conflict=conflict.seq, outcome="The overlap is gone."
                 )
                 self._journal.record(closed)
-        for key, region in now.items():
+        for key, group in now.items():
             if key not in buffer.conflicts:
-                buffer.conflicts[key] = self._journal.record(self._typed_over(buffer, base, region)).seq
+                buffer.conflicts[key] = self._journal.record(self._typed_over(buffer, base, group)).seq
 
-    def _typed_over(self, buffer: Buffer, base: list[str], region: Region) -> ConflictOpened:
-        others = authors_of(self._records.get(buffer.path), [region.theirs])
-        theirs = spliced(base, [(region.base, region.theirs.of(buffer.disk))])
+    def _typed_over(self, buffer: Buffer, base: list[str], clashes: list[Region]) -> ConflictOpened:
+        others = authors_of(self._records.get(buffer.path), [clash.theirs for clash in clashes])
+        theirs = spliced(base, [(clash.base, clash.theirs.of(buffer.disk)) for clash in clashes])
         return ConflictOpened(
             agent=next(filter(is_agent, others), ""),
             tree=str(self._disk.root),
             path=buffer.path,
             cause="typed-over",
-            start=region.theirs.start,
-            end=region.theirs.end,
+            start=clashes[0].theirs.start,
+            end=clashes[-1].theirs.end,
             others=others,
             base=self._journal.keep("\n".join([*base, ""]).encode()),
             refused=self._journal.keep("\n".join([*theirs, ""]).encode()),
@@ -205,6 +207,16 @@ class Editing:
     def _set_mtime(self, path: str, mtime: int) -> None:
         with contextlib.suppress(OSError):  # The editor then asks, as it would without us.
             os.utime(self._disk.root / path, ns=(mtime, mtime))
+
+
+def _by_conflict(clashes: list[Region], base: list[str], disk: list[str]) -> dict[object, list[Region]]:
+    """A key outlasts typing. Clashes with the same text get new keys when one of them goes."""
+    groups = [*([clash] for clash in clashes[: MAX_CONFLICTS - 1]), clashes[MAX_CONFLICTS - 1 :]]
+    twins: dict[object, list[list[Region]]] = {}
+    for group in filter(None, groups):
+        text = tuple((tuple(clash.base.of(base)), tuple(clash.theirs.of(disk))) for clash in group)
+        twins.setdefault(text, []).append(group)
+    return {(text, n, len(same)): group for text, same in twins.items() for n, group in enumerate(same)}
 
 
 def _distance(old: list[str], new: list[str]) -> int:

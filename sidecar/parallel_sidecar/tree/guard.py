@@ -15,6 +15,7 @@ from parallel_sidecar.tree.beliefs import Belief, Beliefs
 from parallel_sidecar.tree.buffers import editor_lines
 from parallel_sidecar.tree.disk import is_secret
 from parallel_sidecar.tree.hunks import Hunk, Lines, diff, merge, touches
+from parallel_sidecar.tree.ranges import ranges
 from parallel_sidecar.tree.replace import not_found, replace_exactly, replace_loosely
 from parallel_sidecar.tree.text import as_bytes, as_text, byte_lines, is_binary, patch, with_lf
 from parallel_sidecar.tree.tree import Tree
@@ -186,12 +187,9 @@ class Guard:
         if not unsaved:
             return
         if result is not None:
-            places = [
-                Lines(h.start, h.end) for h in diff(editor_lines(proposal.current), editor_lines(result))
-            ]
-            unsaved = [
-                change for change in unsaved if any(touches(change.on_disk, place) for place in places)
-            ]
+            hunks = diff(editor_lines(proposal.current), editor_lines(result))
+            places = ranges(Lines(hunk.start, hunk.end) for hunk in hunks)
+            unsaved = [change for change in unsaved if places.touching(change.on_disk)]
         if not unsaved:
             return
         self._open(proposal, "unsaved", unsaved[0].on_disk, [HUMAN])

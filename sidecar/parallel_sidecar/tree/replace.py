@@ -3,6 +3,7 @@
 from rapidfuzz import fuzz, process
 
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.tree.disk import MAX_FILE_BYTES, TooLarge
 
 _SHOWN_LINES = 30
 
@@ -20,6 +21,8 @@ def replace_exactly(text: str, old: str, new: str, *, everywhere: bool) -> str |
         while len(starts) < 8 and (found := text.find(old, starts[-1] + 1)) >= 0:
             starts.append(found)
         raise _ambiguous([text.count("\n", 0, start) for start in starts])
+    if (size := len(text) + text.count(old) * (len(new) - len(old))) > MAX_FILE_BYTES:
+        raise TooLarge(f"That would make a file of {size:,} characters; the limit is 8 MiB.")
     return text.replace(old, new)
 
 

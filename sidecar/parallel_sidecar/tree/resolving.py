@@ -39,6 +39,15 @@ def sides(tree: Tree, conflict: ConflictOpened, current: list[str]) -> Sides:
     )
 
 
+def typed_over(tree: Tree, conflict: ConflictOpened) -> tuple[list[str], list[str]] | None:
+    """The contested lines of both sides while a buffer holds the conflict, which spares a merge."""
+    for buffer in tree.buffers.of(conflict.path):
+        if conflict.seq in buffer.conflicts.values():
+            for clash in _clashes_at(buffer, Lines(conflict.start, conflict.end)):
+                return clash.ours.of(buffer.lines), clash.theirs.of(buffer.disk)
+    return None
+
+
 def keep(tree: Tree, conflict: ConflictOpened) -> None:
     for buffer in tree.buffers.of(conflict.path):
         if conflict.seq in buffer.conflicts.values():

@@ -8,6 +8,7 @@ from parallel_sidecar.protocol.events import FileChanged, Span
 from parallel_sidecar.tree.authorship import HUMAN, lines_of
 from parallel_sidecar.tree.credit import bare
 from parallel_sidecar.tree.hunks import Lines, diff, overlaps, regions, spliced, touches
+from parallel_sidecar.tree.ranges import Ranges
 from parallel_sidecar.tree.text import byte_lines, is_binary
 from parallel_sidecar.tree.tree import Tree
 
@@ -50,9 +51,9 @@ async def selected(
         return committed, committed if others else current
     head, now = byte_lines(start), byte_lines(current)
     replayed = _replayed(tree, head, changes)
-    edits = []
+    edits, own_ranges = [], Ranges(own, lines_of)
     for region in regions(head, replayed, now, touches):
-        here = [span for span in own if touches(lines_of(span), region.theirs)]
+        here = own_ranges.touching(region.theirs)
         if not here or region.outcome == "ours":
             continue
         old, wanted, today = region.base.of(head), region.ours.of(replayed), region.theirs.of(now)
@@ -117,8 +118,9 @@ def _dependency(
     authors: Collection[str],
     label: Callable[[str], str],
 ) -> str:
-    events = (tree.journal.event(span.change) for span in here)
+    events = map(tree.journal.event, dict.fromkeys(span.change for span in here))
     near = [span for event in events if isinstance(event, FileChanged) for span in event.displaced]
-    near += [span for span in spans if any(touches(lines_of(span), lines_of(own)) for own in here)]
+    own = Ranges(here, lines_of)
+    near += [span for span in spans if own.touching(lines_of(span))]
     others = dict.fromkeys(label(span.author) for span in near if span.author not in authors) or [HUMAN]
     return f"the hunk at {path}:{here[0].start + 1} depends on uncommitted changes by {' and '.join(others)}"

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 
 from rapidfuzz.distance import Levenshtein
 
@@ -12,6 +12,9 @@ BOM = codecs.BOM_UTF8
 UNKNOWN = "\ufffd"
 _LINE_END = re.compile(r"\r\n?")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_MARKED_WORD = re.compile(r"(?<![\w\ufffd])\w*+\ufffd[\w\ufffd]*+")
+# Aligning takes time for each pair of a character and an edit.
+_MAX_ALIGNED_PAIRS = 500_000_000
 
 
 def _one_mark_a_byte(error: UnicodeError) -> tuple[str, int]:
@@ -81,8 +84,26 @@ def _encode(text: str, replaced: bytes) -> bytes:
     if UNKNOWN not in text:
         return text.encode()
     exact, shown = (with_lf(replaced.decode(errors=how)) for how in ("surrogateescape", "parallel-mark"))
+    most = _MAX_ALIGNED_PAIRS // (len(shown) + len(text))
+    if Levenshtein.distance(shown, text, score_cutoff=most, score_hint=64) > most:
+        return _by_words(text, exact, shown).encode(errors="surrogateescape")
     pieces = [
         exact[op.src_start : op.src_end] if op.tag == "equal" else text[op.dest_start : op.dest_end]
         for op in Levenshtein.opcodes(shown, text, score_hint=64)
     ]
     return "".join(pieces).encode(errors="surrogateescape")
+
+
+def _by_words(text: str, exact: str, shown: str) -> str:
+    """For texts that differ too much to be aligned. The marks of a changed word take what is left over."""
+    spellings: defaultdict[str, deque[tuple[int, int]]] = defaultdict(deque)
+    for word in _MARKED_WORD.finditer(shown):
+        spellings[word[0]].append(word.span())
+
+    def spelled(word: re.Match[str]) -> str:
+        return exact[slice(*spellings[word[0]].popleft())] if spellings[word[0]] else word[0]
+
+    text = _MARKED_WORD.sub(spelled, text)
+    unused = sorted(span for spans in spellings.values() for span in spans)
+    left_over = (exact[at] for span in unused for at in range(*span) if shown[at] == UNKNOWN != exact[at])
+    return re.sub(UNKNOWN, lambda _: next(left_over, UNKNOWN), text)

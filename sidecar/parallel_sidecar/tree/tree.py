@@ -14,8 +14,9 @@ from parallel_sidecar.tree.credit import has_words
 from parallel_sidecar.tree.disk import Disk
 from parallel_sidecar.tree.editing import Editing
 from parallel_sidecar.tree.git import Git
-from parallel_sidecar.tree.hunks import Hunk, Lines, diff, overlaps, regions, touches
+from parallel_sidecar.tree.hunks import Hunk, Lines, diff, overlaps, regions
 from parallel_sidecar.tree.lookout import Lookout
+from parallel_sidecar.tree.ranges import Ranges
 from parallel_sidecar.tree.text import byte_lines, is_binary, text_lines
 from parallel_sidecar.tree.tracker import Tracker
 
@@ -83,13 +84,12 @@ class Tree:
         if is_binary(start) or is_binary(content) or not spans:
             origin = [] if self.journal.content(record.origin) == start else [nobody]
             return list(dict.fromkeys([*origin, *(span.author for span in record.spans), record.last_author]))
-        lines = text_lines(content)
+        lines, known = text_lines(content), Ranges(spans, lines_of)
         changed = [Span(*hunk[2:], "", False, 0) for hunk in diff(text_lines(start), lines)]
         unexplained = [
             rest
             for rest in without(changed, spans)
-            if not any(touches(lines_of(rest), lines_of(span)) for span in spans)
-            or has_words(lines_of(rest).of(lines))
+            if not known.touching(lines_of(rest)) or has_words(lines_of(rest).of(lines))
         ]
         return list(dict.fromkeys([*(span.author for span in spans), *[nobody] * bool(unexplained)]))
 

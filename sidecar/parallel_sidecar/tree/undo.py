@@ -10,6 +10,7 @@ from parallel_sidecar.tree.authorship import HUMAN, authors_of
 from parallel_sidecar.tree.buffers import editor_lines
 from parallel_sidecar.tree.credit import is_relaid
 from parallel_sidecar.tree.hunks import Lines, diff, moved, overlaps, regions, spliced
+from parallel_sidecar.tree.ranges import ranges
 from parallel_sidecar.tree.text import byte_lines, is_binary
 from parallel_sidecar.tree.tree import Tree
 
@@ -81,9 +82,9 @@ class Plan:
         current = self._tree.tracker.look(path)
         if current != self._started[path]:
             raise Overlap(f"Nothing was changed: {path} was written just now. Try again.")
-        places = [Lines(hunk.start, hunk.end) for hunk in diff(editor_lines(current), editor_lines(content))]
+        places = ranges(Lines(h.start, h.end) for h in diff(editor_lines(current), editor_lines(content)))
         for unsaved in self._tree.buffers.unsaved(path):
-            if content is None or any(overlaps(unsaved.on_disk, place) for place in places):
+            if content is None or places.overlapping(unsaved.on_disk):
                 raise Overlap(f"Nothing was changed: {path}:{unsaved.on_disk.start + 1} has unsaved changes.")
 
     def _versions(self, change: FileChanged) -> tuple[bytes | None, bytes | None, bytes | None]:
@@ -91,8 +92,8 @@ class Plan:
         before, after = map(tree.journal.content, (change.before, change.after))
         if (change.before and before is None) or (change.after and after is None):
             raise ParallelError(
-                f"Nothing was changed: the earlier content of {path} was too large to keep, or held a "
-                f"key. --force passes over it."
+                f"Nothing was changed: the earlier content of {path} was too large to keep (the limit is "
+                "8 MiB, and 64 MiB for all uncommitted files), or held a key. --force passes over it."
             )
         if not tree.disk.is_real(path):
             raise ParallelError(f"Nothing was changed: {path} now lies behind a link.")

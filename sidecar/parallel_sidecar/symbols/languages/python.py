@@ -273,8 +273,8 @@ def _named(names: list[str], scope: Scope) -> _Origin | None:
 
 def _import_of(bindings: list[Binding]) -> tuple[str, ...]:
     """The one thing that all of them import, if there is one."""
-    origins = {one.origin if one.kind == "import" else () for one in bindings}
-    return origins.pop() if len(origins) == 1 else ()
+    origin = bindings[0].origin if bindings else ()
+    return origin if all(one.kind == "import" and one.origin == origin for one in bindings) else ()
 
 
 def _instance(bindings: list[Binding]) -> _Origin | None:
