@@ -51,7 +51,7 @@ def sidecar(tmp_path_factory):
     if not Path("/proc/self/clear_refs").exists():
         pytest.skip("Peak memory is read from Linux's /proc")
     with contextlib.closing(Project(tmp_path_factory.mktemp("limits"))) as project:
-        project.commit({"app.py": rows(5)})
+        project.commit({"app.py": rows(5), "grown.py": "def f(): pass\n", "short.txt": "xy\n" * 1000})
         sidecar = Sidecar(project)
         with contextlib.closing(sidecar.human):
             yield sidecar

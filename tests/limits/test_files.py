@@ -1,5 +1,6 @@
 """A file of a gigabyte, and a line of ten megabytes."""
 
+import json
 import os
 
 import pytest
@@ -80,7 +81,9 @@ def test_a_command_reads_no_huge_file(sidecar, put, path, line, words):
 def test_an_agent_is_told_that_huge_instructions_were_left_out(sidecar, put):
     put("AGENTS.md")
     with sidecar.growing_at_most(30):
-        assert "AGENTS.md is larger than 8 MiB" in sidecar.agent().waiting().body["messages"][0]["content"]
+        assert (
+            "AGENTS.md is past the limit of 8 MiB" in sidecar.agent().waiting().body["messages"][0]["content"]
+        )
 
 
 def test_a_huge_file_that_a_command_made_is_neither_committed_nor_undone(sidecar):
@@ -92,6 +95,39 @@ def test_a_huge_file_that_a_command_made_is_neither_committed_nor_undone(sidecar
         assert "made.bin (too large" in sidecar.human.run(f"/commit {sidecar.name} Add")["text"]
         assert "made.bin was too large" in sidecar.human.failure(f"/undo {sidecar.name}")
     (sidecar.project.root / "made.bin").unlink()
+
+
+def test_a_tracked_file_that_grew_huge_is_named_in_diffs_and_tours(sidecar):
+    agent = sidecar.agent()
+    with sidecar.growing_at_most(30):
+        agent.call("run_command", command="seq 5000 > grown.py; truncate -s 500M grown.py")
+        for line in ("/diff", f"/diff {sidecar.name}", "/tour", f"/timeline {sidecar.name}"):
+            assert "8 MiB or a million lines" in json.dumps(sidecar.human.run(line)), line
+        assert "No drift" in sidecar.human.text("/drift")
+    sidecar.project.write("grown.py", "def f(): pass\n")
+
+
+def test_millions_of_short_lines_are_neither_split_nor_made(sidecar):
+    agent = sidecar.agent()
+    with sidecar.growing_at_most(100):
+        agent.call("read_file", path="short.txt")
+        everywhere = {"path": "short.txt", "old_string": "x", "replace_all": True}
+        assert "the limit is 8 MiB" in agent.call("edit_file", **everywhere, new_string="z" * 20_000)
+        agent.call("run_command", command="yes xy | head -c 8000000 > short.txt")
+        assert "a million lines, which is the limit" in agent.call("read_file", path="short.txt")
+        assert "500,000 lines" in sidecar.human.text("/diff")
+    sidecar.project.write("short.txt", "xy\n" * 1000)
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "limit"),
+    [(b"", b"<a>", "100 levels deep"), (b'{"a": [', b'",",', "5,000,000 values")],
+    ids=["deep", "wide"],
+)
+def test_a_coverage_report_of_too_many_parts_is_refused(sidecar, put, start, unit, limit):
+    put("lcov.info", start + unit * 5_100_000, None)
+    with sidecar.growing_at_most(150):
+        assert f"{limit}, which is the limit" in sidecar.human.failure("/coverage")
 
 
 def test_a_long_line_is_cut_and_hides_nothing_else(sidecar, put):
@@ -128,4 +164,7 @@ def test_an_editor_may_open_a_huge_file_and_paste_a_long_line(sidecar, put):
         agent.call("read_file", path="app.py")
         refusal = agent.call("edit_file", path="app.py", old_string="row_000 = 0", new_string="row_000 = 1")
         assert "unsaved" in refusal and len(refusal) < 20_000
+        change["text"] = "\n" * 5_000_000
+        notify("textDocument/didChange", "app.py", {"version": 3}, contentChanges=[change])
+        assert "a million lines, which is the limit" in editor.hears("window/showMessage")["message"]
     editor.close()

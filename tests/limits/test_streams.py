@@ -10,6 +10,8 @@ from parallel_sidecar.journal.store import Journal
 from parallel_sidecar.models import client, tally, transport
 from parallel_sidecar.models.chat import ModelError
 from parallel_sidecar.protocol.events import Streamed
+from parallel_sidecar.review.change_tour import Answer
+from parallel_sidecar.review.replies import Unusable, parsed
 from parallel_sidecar.team.streams import Streams
 from parallel_sidecar.terminal.demo.puppets import Response, completion, event
 from tests.models.scripted import Scripted, message, response, said, stream, text, thinking, use
@@ -30,13 +32,21 @@ def call(arguments):
     return event({"tool_calls": [{"index": 0, "function": {"name": "read_file", "arguments": arguments}}]})
 
 
-@pytest.mark.parametrize("unit", ["y\n", "y", "\x1b[31m"], ids=["lines", "one line", "escapes"])
+@pytest.mark.parametrize("unit", ["y\n", "\x1b[31m"], ids=["lines", "one line of escapes"])
 def test_endless_output_is_killed(sidecar, unit):
     sidecar.project.write("../unit", unit * (2_000_000 // len(unit)))
     agent = sidecar.agent()
     with sidecar.growing_at_most(60):
         result = agent.call("run_command", command="while cat ../unit; do :; done")
     assert "Killed: its output passed 256 MiB" in result and len(result) < 50_000
+
+
+def test_a_commit_hook_that_never_stops_writing_is_killed(sidecar):
+    sidecar.project.write(".git/hooks/pre-commit", "#!/bin/sh\nyes | head -c 40000000; sleep 100\n")
+    (sidecar.project.root / ".git/hooks/pre-commit").chmod(0o755)
+    sidecar.agent().call("write_file", path="new.py", content="x = 1\n")
+    with sidecar.growing_at_most(40):
+        assert "passed 32 MiB, which is the limit" in sidecar.human.failure(f"/commit {sidecar.name} Add")
 
 
 @pytest.mark.parametrize(
@@ -94,6 +104,12 @@ def test_deep_arguments_are_refused(sidecar):
     with sidecar.growing_at_most(30):
         agent.respond(Response([call(f'{{"path": {DEEP}}}'), event(finish="tool_calls")]))
         assert "100 levels deep, which is the limit. Nothing was run." in agent.waiting().news
+
+
+@pytest.mark.parametrize("depth", [300, 50_000])
+def test_a_tour_reply_that_is_nested_too_deeply_is_refused(depth):
+    with pytest.raises(Unusable, match="100 levels deep, which is the limit"):
+        parsed(f'{{"stops": {"[" * depth}{"]" * depth}}}', Answer, "stops")
 
 
 @pytest.fixture

@@ -120,7 +120,7 @@ async def test_the_newest_report_wins_and_a_summary_takes_lines_from_the_same_ru
         ('<class filename="a"><lines>\n<line hits="1"/></lines></class>', "line 2 is not Cobertura's"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><coverage>&b;</coverage>', "XML entities"),
         ('{"meta": ', "not JSON"),
-        pytest.param('{"a":' * 100_000, "not JSON", id="nested"),
+        pytest.param('{"a":' * 100_000, "100 levels deep", id="nested"),
         ('{"name": "shop"}', "name: should be an object"),
         ('{"meta": {}, "files": {"a.py": {"executed_lines": ["x"]}}}', "a.py executed_lines 0"),
     ],

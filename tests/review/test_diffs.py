@@ -191,14 +191,16 @@ def test_a_slow_diff_shows_as_an_errand_and_can_be_cancelled(project, arrive):
 
 
 def test_a_file_that_is_too_large_is_named_and_hides_no_other(project, arrive):
-    project.commit({"a.txt": "", "touched.py": "x = 1\n", "z.py": "x = 1\n"})
-    project.write("a.txt", b"y" * MAX_OUTPUT_BYTES)
+    large = [f"a{n}.txt" for n in range(5)]
+    project.commit({**dict.fromkeys(large, ""), "touched.py": "x = 1\n", "z.py": "x = 1\n"})
+    for path in large:
+        project.write(path, b"y" * (MAX_OUTPUT_BYTES // 5))
     project.write("b.txt", b"y" * (5 << 20))
     for path, text in {"c.py": "x = 1\n", "touched.py": "x = 1\n", "z.py": "x = 2\n"}.items():
         project.write(path, text)
     files = arrive().run("/diff")["files"]
     assert [(file["path"], file["note"][:9]) for file in files] == [
-        ("a.txt", "too large"),
+        *((path, "too large") for path in large),
         ("b.txt", "too large"),
         ("c.py", ""),
         ("z.py", "too large"),

@@ -12,7 +12,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip, count, one_line, visible
 from parallel_sidecar.protocol.views import Entry, Location, TimelineView, View
-from parallel_sidecar.tree.disk import is_secret
+from parallel_sidecar.tree.disk import FILE_LIMIT, is_secret
 from parallel_sidecar.tree.text import patch
 from parallel_sidecar.workspace import Workspace
 
@@ -175,7 +175,7 @@ def _tool_heading(event: e.ToolStarted | e.ToolFinished) -> tuple[str, str]:
 def _patch(workspace: Workspace, change: e.FileChanged) -> str:
     before, after = map(workspace.journal.content, (change.before, change.after))
     if is_secret(change.path) or (change.before and before is None) or (change.after and after is None):
-        return "(not shown: a likely secret, or too large)"
+        return f"(not shown: a likely secret, or past the limit of {FILE_LIMIT})"
     return f"(from {change.moved_from})" if change.moved_from else clip(patch(before, after), BODY_CHARS)
 
 

@@ -11,13 +11,20 @@ from urllib.parse import unquote, urlsplit
 from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
+from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.tree.buffers import Buffer, Offer
-from parallel_sidecar.tree.disk import FileError
+from parallel_sidecar.tree.disk import MAX_FILE_LINES, FileError
 from parallel_sidecar.tree.text import with_lf
 
+MAX_TEXT_CHARS = 16 << 20
+"""In one message. Twice what a file can have, so that a large paste can still be taken back."""
 _LONE_CR = re.compile(r"\r(?!\n)")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class NotFollowed(ParallelError):
+    """An editor's text is past the limit."""
 
 
 def file_of(uri: str) -> Path | None:
@@ -85,6 +92,7 @@ class Documents:
             return
         try:
             self._tree.tracker.look(path)  # Before a huge text is split into lines.
+            _check_size(path, item.text)
             rows = _rows(item.text.removeprefix("\ufeff"))
             buffer = self._tree.editing.open(path, _lines(rows))
         except FileError:
@@ -99,6 +107,12 @@ class Documents:
         if not (document := self.by_uri.get(params.text_document.uri)):
             return
         buffer, base = document.buffer, document.buffer.base
+        try:
+            for change in params.content_changes:
+                _check_size(buffer.path, change.text)
+        except NotFollowed:
+            self.close(document.uri)
+            raise
         document.version = params.text_document.version
         for change in params.content_changes:
             document.has_lone_cr |= bool(_LONE_CR.search(change.text))
@@ -173,6 +187,14 @@ class Documents:
             units
             if row.isascii()
             else len(row.encode(self._codec)[: units * self._unit].decode(self._codec, "ignore"))
+        )
+
+
+def _check_size(path: str, text: str) -> None:
+    if len(text) > MAX_TEXT_CHARS or max(map(text.count, "\n\r")) > MAX_FILE_LINES:
+        raise NotFollowed(
+            f"Your text for {path} passed 16 MiB or a million lines, which is the limit. Until you open "
+            "the file again, agents do not see your unsaved changes, and theirs are not merged in."
         )
 
 

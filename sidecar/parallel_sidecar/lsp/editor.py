@@ -1,6 +1,8 @@
 """An editor's session: which method leads where."""
 
 import asyncio
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from lsprotocol import types
@@ -11,7 +13,7 @@ from parallel_sidecar.fit.problems import Problems
 from parallel_sidecar.lsp import in_file
 from parallel_sidecar.lsp.channel import Channel
 from parallel_sidecar.lsp.connection import Connection
-from parallel_sidecar.lsp.documents import Documents
+from parallel_sidecar.lsp.documents import Documents, NotFollowed
 from parallel_sidecar.lsp.editor_feed import EditorFeed
 from parallel_sidecar.lsp.plain import PlainEditor
 from parallel_sidecar.lsp.session import Client, Session
@@ -76,12 +78,22 @@ class EditorSession(Session):
         super()._initialized(params)
 
     def _did_open(self, params: types.DidOpenTextDocumentParams) -> None:
-        self._documents.open(params.text_document)
-        self._redraw(params.text_document.uri)
+        with self._following(params.text_document.uri):
+            self._documents.open(params.text_document)
 
     def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
-        self._documents.change(params)
-        self._redraw(params.text_document.uri)
+        with self._following(params.text_document.uri):
+            self._documents.change(params)
+
+    @contextlib.contextmanager
+    def _following(self, uri: str) -> Iterator[None]:
+        try:
+            yield
+        except NotFollowed as error:
+            self._connection.window_show_message(
+                types.ShowMessageParams(types.MessageType.Warning, str(error))
+            )
+        self._redraw(uri)
 
     def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         self._documents.save(params.text_document.uri)

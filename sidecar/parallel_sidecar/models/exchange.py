@@ -12,6 +12,7 @@ from typing import ClassVar
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.models.chat import Json, Message, ModelError, OnPiece, Reply
 from parallel_sidecar.protocol.events import ToolCall
+from parallel_sidecar.protocol.outside_json import read_json
 from parallel_sidecar.protocol.text import one_line, well_formed
 
 USUAL_MAX_TOKENS = 32_000
@@ -103,10 +104,10 @@ def finished_calls(made: Sequence[ToolCall], id_pattern: str) -> list[ToolCall]:
 def ends_early(calls: Sequence[ToolCall]) -> bool:
     """A server may say that the reply is complete although the last arguments were cut short."""
     try:
-        json.loads(calls[-1].arguments if calls else "{}")
+        read_json(calls[-1].arguments if calls else "{}")
     except json.JSONDecodeError as error:
         return error.pos >= len(error.doc) or error.msg.startswith("Unterminated")
-    except (ValueError, RecursionError):
+    except ValueError:
         pass
     return False
 

@@ -1,9 +1,7 @@
 """The changes in a scope, hunk by hunk, with their authors."""
 
 import asyncio
-import bisect
 import codecs
-import contextlib
 import hashlib
 import io
 import itertools
@@ -22,23 +20,33 @@ from parallel_sidecar.review.handwriting import Handwriting, Samples, writers
 from parallel_sidecar.review.scope import Scope
 from parallel_sidecar.review.shelf import Shelf
 from parallel_sidecar.team.board import Board
-from parallel_sidecar.tree.authorship import PROGRAM
+from parallel_sidecar.tree.authorship import PROGRAM, lines_of
 from parallel_sidecar.tree.credit import has_words
-from parallel_sidecar.tree.disk import Disk, FileError, is_scratch, is_secret
+from parallel_sidecar.tree.disk import (
+    FILE_LIMIT,
+    Disk,
+    FileError,
+    TooLarge,
+    is_scratch,
+    is_secret,
+)
 from parallel_sidecar.tree.git import MAX_OUTPUT_BYTES
 from parallel_sidecar.tree.hunks import Lines, unified
+from parallel_sidecar.tree.ranges import Ranges
 from parallel_sidecar.tree.text import is_binary, text_lines
 from parallel_sidecar.tree.tree import Tree
 
 MAX_SHOWN_CHARS = 4 << 20
+MAX_PARSED_LINES = 500_000
 MAX_BLAMED_FILES = 200
 MAX_RENAME_PAIRS = 10_000
-TOO_LARGE = "too large to show here"
+TOO_LARGE = "too large to show here: the limit for a diff is 4 MiB or 500,000 lines"
+FILE_TOO_LARGE = f"too large: the limit for a file is {FILE_LIMIT}"
 COMMITTED = "a commit"
 Report = Callable[[str], None]
 """Is told of progress, in words."""
 _Patches = dict[str, PatchedFile | None]
-"""By path. None where the patch was cut off before the file."""
+"""By path. None for a file that is too large, or where the patch was cut off before it."""
 
 
 class SharedHunk(DiffHunk):
@@ -77,11 +85,12 @@ async def changes_in(
 ) -> list[DiffFile]:
     report("looking for changes")
     await asyncio.shield(tree.lookout.catch_up())  # Cut short, it would leave changes unrecorded.
-    from_git = await _from_git(scope, tree)
+    status = await tree.git.uncommitted() if tree.git.checkout and not scope.commit else {}
+    from_git = await _from_git(scope, tree, status)
     if scope.commit:
         changes = await _of_commit(scope.commit, from_git, tree, board, shelf)
     else:
-        changes = await _of_tree(scope, from_git, tree, board.members, report)
+        changes = await _of_tree(scope, from_git, status, tree, board.members, report)
         report("finding the authors")
         await _credit_commits(scope.base, changes, tree, board, shelf)
     handwriting = Handwriting(tree.journal)
@@ -119,13 +128,8 @@ def numbered_lines(file: DiffFile, hunk: DiffHunk) -> Iterator[tuple[int, str]]:
 
 
 def spans_touching(places: Sequence[Lines], spans: list[Span]) -> list[list[Span]]:
-    """For each of a file's places, which come in order. A file can have thousands of both."""
-    starts, ends = [place.start for place in places], [place.end for place in places]
-    found: list[list[Span]] = [[] for _ in places]
-    for span in spans:
-        for at in range(bisect.bisect_left(ends, span.start), bisect.bisect_right(starts, span.end)):
-            found[at].append(span)
-    return found
+    """For each of a file's places. A file can have thousands of both."""
+    return list(map(Ranges(spans, lines_of).touching, places))
 
 
 def agents_of(commit: str, path: str, board: Board, shelf: Shelf) -> list[str]:
@@ -134,11 +138,13 @@ def agents_of(commit: str, path: str, board: Board, shelf: Shelf) -> list[str]:
     return [alias for alias in aliases if path in board.members[alias].touched] or aliases
 
 
-async def _from_git(scope: Scope, tree: Tree) -> _Patches:
-    patch, found = await tree.git.patch(scope.base, scope.commit), _Patches()
+async def _from_git(scope: Scope, tree: Tree, status: dict[str, str]) -> _Patches:
+    # Git would read all of such a file, only to name its hash.
+    large = [path for path, letters in status.items() if letters != "??" and tree.disk.is_too_large(path)]
+    patch, found = await tree.git.patch(scope.base, scope.commit, large), _Patches.fromkeys(large)
     if len(patch.encode()) >= MAX_OUTPUT_BYTES:
         patch = patch[: patch.rfind("\ndiff --git ") + 1]
-        found = dict.fromkeys(await tree.git.patched_paths(scope.base, scope.commit))
+        found |= dict.fromkeys(await tree.git.patched_paths(scope.base, scope.commit, large))
     return found | await asyncio.to_thread(_parse, patch)
 
 
@@ -155,9 +161,13 @@ async def _of_commit(
 
 
 async def _of_tree(
-    scope: Scope, from_git: _Patches, tree: Tree, agents: Container[str], report: Report
+    scope: Scope,
+    from_git: _Patches,
+    status: dict[str, str],
+    tree: Tree,
+    agents: Container[str],
+    report: Report,
 ) -> list[_Change]:
-    status = await tree.git.uncommitted() if tree.git.checkout else {}
     is_unborn = not (await tree.git.head()).commit
     paths = {path for path, letters in status.items() if letters == "??" or is_unborn}
     paths |= {path for path in tree.records if not tree.git.checkout or tree.git.inner_root(path)}
@@ -169,9 +179,11 @@ async def _of_tree(
             await asyncio.sleep(0)  # What is cached waits for nothing, and /cancel must get its turn.
         if is_scratch(path) or path.endswith("/") or tree.disk.is_private(path):
             continue
-        spans = []
-        with contextlib.suppress(FileError):
+        try:
             spans = await tree.hunks(path)
+        except FileError as error:
+            record = tree.records.get(path)
+            spans = record.spans if record and isinstance(error, TooLarge) else []
         if scope.author and all(span.author != scope.author for span in spans):
             continue
         if path.endswith(SUFFIX) and path not in from_git and not any(s.author in agents for s in spans):
@@ -203,6 +215,8 @@ def _file(tree: Tree, path: str, patched: PatchedFile | None) -> DiffFile:
             "added" if patched.is_added_file else "deleted" if patched.is_removed_file else "changed"
         )
         file.note = "binary" if patched.is_binary_file else "" if len(patched) else "no line changed"
+    if file.note in ("binary", TOO_LARGE) and tree.disk.is_too_large(path):
+        file.note = FILE_TOO_LARGE
     return file
 
 
@@ -303,8 +317,8 @@ def _compare(disk: Disk, untracked: list[tuple[_Change, bytes | None]]) -> None:
         file.status = "changed" if before is not None else "added"
         try:
             after = disk.read(file.path)
-        except FileError:
-            file.note = "a link, or too large"
+        except FileError as error:
+            file.note = FILE_TOO_LARGE if isinstance(error, TooLarge) else "a link, or not readable"
             continue
         if after is None:
             file.status = "deleted"
@@ -320,15 +334,18 @@ def _compare(disk: Disk, untracked: list[tuple[_Change, bytes | None]]) -> None:
             room -= change.size
 
 
-def _parse(patch: str) -> dict[str, PatchedFile]:
+def _parse(patch: str) -> _Patches:
     """Each file by itself, so that one whose patch is cut short or odd does not hide the others."""
-    found: dict[str, PatchedFile] = {}
-    for part in re.split(r"(?m)^(?=diff --git )", patch):
+    found, room = _Patches(), MAX_PARSED_LINES
+    for part in sorted(re.split(r"(?m)^(?=diff --git )", patch), key=lambda part: part.count("\n")):
         # A header is ambiguous when the path holds " b/", so the path is cut out by its length.
         names = part.partition("\n")[0].removeprefix("diff --git ")
         name = names[: len(names) // 2]
         if name.startswith('"'):
             name = codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
+        if (room := room - part.count("\n")) < 0:
+            found[name[2:]] = None
+            continue
         body = re.sub(r"(?m)\Adiff --git .*", "diff --git a/file b/file", part)
         head, mark, hunks = body.partition("\n@@")
         head = re.sub(r'(?m)^(--- |\+\+\+ )"?([ab])/.*', r"\1\2/file", head)

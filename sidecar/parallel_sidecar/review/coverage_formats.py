@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-from collections import defaultdict
+from array import array
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 from xml.parsers import expat
@@ -11,9 +11,12 @@ from xml.parsers import expat
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.protocol.outside_json import MAX_DEPTH, TOO_DEEP, PastLimit, measure
 from parallel_sidecar.protocol.text import one_line, visible
 
 MAX_SOURCES = 100
+MAX_FILES = 200_000
+MAX_JSON_VALUES = 5_000_000
 
 
 class BrokenReport(ParallelError):
@@ -55,38 +58,61 @@ def _measured(hits: Iterable[tuple[int, float]]) -> Measured:
     return Measured(len(ran | missed), len(ran), frozenset(missed - ran))
 
 
+class _Hits:
+    """Of all files. Arrays take a tenth of the memory of a list of pairs."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, tuple[array[int], bytearray]] = {}
+
+    def name(self, file: str) -> None:
+        self._files.setdefault(file, (array("q"), bytearray()))
+        if len(self._files) > MAX_FILES:
+            raise BrokenReport(f"it names more than {MAX_FILES:,} files, which is the limit")
+
+    def add(self, file: str, line: str, count: str) -> None:
+        lines, ran = self._files[file]
+        lines.append(int(line))
+        ran.append(float(count) > 0)
+
+    def measured(self) -> dict[str, Measured]:
+        return {name: _measured(zip(*hits, strict=True)) for name, hits in self._files.items()}
+
+
 def _lcov(content: bytes) -> Parsed:
-    files: dict[str, list[tuple[int, float]]] = {}
-    hits = None
+    hits, file = _Hits(), None
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace"), 1):
         key, _, value = line.strip().partition(":")
         if key == "SF":
-            hits = files.setdefault(value.strip(), [])
+            hits.name(file := value.strip())
         elif key == "end_of_record":
-            hits = None
-        elif key == "DA" and hits is not None:
+            file = None
+        elif key == "DA" and file is not None:
             try:
                 at, count, *_ = value.split(",", 2)
-                hits.append((int(at), float(count)))
-            except ValueError:
+                hits.add(file, at, count)
+            except (ValueError, OverflowError):
                 raise BrokenReport(f'line {number} is not "DA:line,count"') from None
-    if hits is not None:
+    if file is not None:
         raise BrokenReport('it stops before its last "end_of_record"')
-    return Parsed({name: _measured(hits) for name, hits in files.items()}, [])
+    return Parsed(hits.measured(), [])
 
 
 def _cobertura(content: bytes) -> Parsed:
-    files: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+    hits = _Hits()
     sources: list[list[str]] = []
     inside: list[tuple[str, dict[str, str]]] = [("", {})] * 2
 
     def start(tag: str, attributes: dict[str, str]) -> None:
+        if len(inside) > MAX_DEPTH + 1:
+            raise BrokenReport(f"it {TOO_DEEP}")
         if tag == "source":
+            if len(sources) == MAX_SOURCES:
+                raise BrokenReport(f"it has more than {MAX_SOURCES} source folders")
             sources.append([])
         elif tag == "class" and "filename" in attributes:
-            files.setdefault(attributes["filename"], [])
+            hits.name(attributes["filename"])
         elif tag == "line" and inside[-2][0] == "class":  # Those of a method repeat them, or are not lines.
-            files[inside[-2][1]["filename"]].append((int(attributes["number"]), float(attributes["hits"])))
+            hits.add(inside[-2][1]["filename"], attributes["number"], attributes["hits"])
         inside.append((tag, attributes))
 
     def text(piece: str) -> None:
@@ -103,12 +129,10 @@ def _cobertura(content: bytes) -> Parsed:
         parser.Parse(content, True)
     except expat.ExpatError as error:
         raise BrokenReport(f"it is not well-formed XML ({error})") from None
-    except (LookupError, ValueError):
+    except (LookupError, ValueError, OverflowError):
         raise BrokenReport(f"line {parser.CurrentLineNumber} is not Cobertura's XML") from None
-    if len(sources) > MAX_SOURCES:
-        raise BrokenReport(f"it has more than {MAX_SOURCES} source folders")
     folders = ["".join(pieces).strip() for pieces in sources]
-    return Parsed({name: _measured(hits) for name, hits in files.items()}, folders)
+    return Parsed(hits.measured(), folders)
 
 
 class _Part(BaseModel):
@@ -145,8 +169,11 @@ class _SummaryFile(_Part):
 
 def _json(content: bytes) -> Parsed:
     try:
-        report = json.loads(content)
-    except (ValueError, RecursionError) as error:
+        measure(text := content.decode(), MAX_JSON_VALUES)
+        report = json.loads(text, object_hook=_without_detail)
+    except PastLimit as error:
+        raise BrokenReport(f"it {error}") from None
+    except ValueError as error:
         raise BrokenReport(f"it is not JSON ({error})") from None
     if "meta" in report and isinstance(report.get("files"), dict):
         report, read = report["files"], _python_file
@@ -162,6 +189,16 @@ def _json(content: bytes) -> Parsed:
             cause = "should be an object" if problem["type"] == "model_type" else problem["msg"].lower()
             raise BrokenReport(f"it is not Istanbul's or coverage.py's JSON ({place}: {cause})") from None
     return Parsed(files, [])
+
+
+def _without_detail(facts: dict[str, Any]) -> dict[str, Any]:
+    """What is never read takes most of the memory, so it goes as soon as its file has been parsed."""
+    if "statementMap" in facts or "executed_lines" in facts:
+        for name in ("fnMap", "branchMap", "f", "b", "inputSourceMap", "functions", "classes", "contexts"):
+            facts.pop(name, None)
+    elif len(facts) == 2 and "start" in facts:
+        facts.pop("end", None)
+    return facts
 
 
 def _python_file(facts: Any) -> Measured:

@@ -20,6 +20,7 @@ from pydantic import (
 from parallel_sidecar.config.settings import Section
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.models.chat import ContextFull, Message, Model, ModelError
+from parallel_sidecar.protocol.outside_json import TOO_DEEP, PastLimit, measure
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.protocol.tours import Card, CardTone
 from parallel_sidecar.review.errands import Errand
@@ -146,12 +147,12 @@ def parsed(reply: str, shape: type[S], key: str) -> S:
             continue
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(reply, brace.start())
-        except (ValueError, RecursionError) as error:
-            problem = (
-                problem
-                if end
-                else f"The JSON is malformed ({getattr(error, 'msg', 'it is nested too deeply')})."
-            )
+            measure(reply[brace.start() : end])
+        except (PastLimit, RecursionError):
+            raise Unusable(f"The JSON {TOO_DEEP}.") from None
+        except ValueError as error:
+            cause = getattr(error, "msg", "a number has too many digits")
+            problem = problem if end else f"The JSON is malformed ({cause})."
             end = brace.end()
         else:
             wrapped = [one for one in value.values() if isinstance(one, dict)]  # As in {"tour": {…}}.

@@ -7,7 +7,7 @@ from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip, count, one_line
 from parallel_sidecar.team.board import Board, Member
 from parallel_sidecar.tree.authorship import author_of
-from parallel_sidecar.tree.disk import is_secret, is_within
+from parallel_sidecar.tree.disk import FILE_LIMIT, is_secret, is_within
 from parallel_sidecar.tree.text import patch
 from parallel_sidecar.tree.tree import Tree
 
@@ -164,7 +164,7 @@ class Awareness:
         before, after = journal.content(change.before), journal.content(change.after)
         verb = "changed" if change.before else "created"
         if is_secret(path) or after is None or (change.before and before is None):
-            return f"{author} {verb} {path} (not shown: a likely secret, or too large)."
+            return f"{author} {verb} {path} (not shown: a likely secret, or past the limit of {FILE_LIMIT})."
         return f"{author} {verb} {path}:\n{patch(before, after, context=1)}"
 
     def _tell_unsaved(self, fits: Fits) -> None:

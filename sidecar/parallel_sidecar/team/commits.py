@@ -13,7 +13,7 @@ from parallel_sidecar.team.board import Board, Member
 from parallel_sidecar.team.history import changes_numbered
 from parallel_sidecar.tree.authorship import author_of
 from parallel_sidecar.tree.commit import Order, commit_files
-from parallel_sidecar.tree.disk import FileError, is_secret
+from parallel_sidecar.tree.disk import FILE_LIMIT, FileError, TooLarge, is_secret
 from parallel_sidecar.tree.selection import Entangled, selected
 from parallel_sidecar.tree.tree import Tree
 
@@ -114,8 +114,10 @@ class Commits:
                 committed, wanted = await selected(tree, path, aliases, changes, self._board.label)
             except Entangled as entangled:
                 problems.append(str(entangled))
+            except TooLarge:
+                left_out[path] = f"too large: the limit is {FILE_LIMIT}"
             except FileError:
-                left_out[path] = "too large, or no longer a file"
+                left_out[path] = "no longer a readable file"
             else:
                 files |= {path: wanted} if wanted != committed else {}
         caveats = [f"Left out: {path} ({reason})." for path, reason in sorted(left_out.items())[:10]]

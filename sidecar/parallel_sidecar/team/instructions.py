@@ -4,7 +4,7 @@ import os
 from pathlib import PurePosixPath
 
 from parallel_sidecar.protocol.text import clip
-from parallel_sidecar.tree.disk import Disk, FileError, TooLarge, is_secret
+from parallel_sidecar.tree.disk import FILE_LIMIT, Disk, FileError, TooLarge, is_secret
 from parallel_sidecar.tree.text import as_text, is_binary
 
 MEMORY = ".parallel/memory.md"
@@ -47,7 +47,7 @@ class Instructions:
             path = self._disk.resolve(name)
             content = None if is_secret(path) else self._disk.read(path)
         except TooLarge:
-            return f"({name} is larger than 8 MiB, which is the limit, so it was left out. Tell the human.)"
+            return f"({name} is past the limit of {FILE_LIMIT}, so it was left out. Tell the human.)"
         except FileError:
             return ""
         if is_binary(content):

@@ -4,6 +4,7 @@ This is the one place where git writes, and where the repository's hooks, filter
 """
 
 import asyncio
+import contextlib
 import hashlib
 import os
 import shutil
@@ -11,7 +12,8 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Collection, Mapping
+import time
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +21,7 @@ import git
 
 from parallel_sidecar.protocol.address import Checkout
 from parallel_sidecar.protocol.text import clip, without_escapes
-from parallel_sidecar.tree.git import GitError
+from parallel_sidecar.tree.git import MAX_OUTPUT_BYTES, GitError
 from parallel_sidecar.tree.hunks import overlaps, regions, spliced
 from parallel_sidecar.tree.text import byte_lines, is_binary
 
@@ -167,17 +169,39 @@ class _Committing:
             )
             process = handle.proc
             assert process
-            limit = threading.Timer(HOOK_SECONDS, os.killpg, (process.pid, signal.SIGKILL))
-            limit.start()
-            output, _ = process.communicate(feed)
-            limit.cancel()
+            with _within_limits(process.pid, log.fileno()) as passed:
+                output, _ = process.communicate(feed)
             if process.returncode:
                 log.seek(0)
                 said = without_escapes((output + log.read(1 << 20)).decode(errors="replace")).strip()
+                cause = f"was killed: {passed[0]}, which is the limit" if passed else "failed"
                 raise GitError(
-                    f"Nothing was committed: git {arguments[0]} failed.\n{clip(said, 4000)}".rstrip()
+                    f"Nothing was committed: git {arguments[0]} {cause}.\n{clip(said, 4000)}".rstrip()
                 )
         return bytes(output)
+
+
+@contextlib.contextmanager
+def _within_limits(group: int, log: int) -> Iterator[list[str]]:
+    """Kills git and its hooks at a limit, which the list then names."""
+    passed: list[str] = []
+    ended, deadline = threading.Event(), time.monotonic() + HOOK_SECONDS
+
+    def watch() -> None:
+        while not passed and not ended.wait(0.05):
+            passed.extend(["its output passed 32 MiB"] * (os.fstat(log).st_size > MAX_OUTPUT_BYTES))
+            passed.extend([f"it ran for {HOOK_SECONDS} s"] * (time.monotonic() > deadline))
+        if passed:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield passed
+    finally:
+        ended.set()
+        watcher.join()
 
 
 def _differing(one: dict[str, _Entry], other: dict[str, _Entry]) -> list[str]:

@@ -13,6 +13,9 @@ from pathlib import Path, PurePosixPath
 from parallel_sidecar.errors import ParallelError
 
 MAX_FILE_BYTES = 8 << 20
+MAX_FILE_LINES = 1_000_000
+"""A merge takes some 300 bytes for each line, however short."""
+FILE_LIMIT = "8 MiB or a million lines"
 _SCRATCH = re.compile(r"\.parallel-[0-9a-f]{16}\.tmp")
 _SECRET_NAMES = (
     ".env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore id_rsa id_dsa id_ecdsa id_ed25519 "
@@ -103,7 +106,14 @@ class Disk:
                 raise FileError(f"{path} is not a regular file.")
             _check_size(path, found.st_size)
             self.modes[path] = stat.S_IMODE(found.st_mode)
-            return (self.root / path).read_bytes()
+            _check_lines(path, content := (self.root / path).read_bytes())
+            return content
+
+    def is_too_large(self, path: str) -> bool:
+        """By its bytes alone."""
+        with contextlib.suppress(OSError):
+            return os.lstat(self.root / path).st_size > MAX_FILE_BYTES
+        return False
 
     def mtime(self, path: str) -> int | None:
         with contextlib.suppress(OSError):
@@ -134,6 +144,7 @@ class Disk:
             try:
                 if content is not None:
                     _check_size(path, len(content))
+                    _check_lines(path, content)
                     _prepare(scratch, file, content)
                     if mode:
                         scratch.chmod(mode)
@@ -168,6 +179,19 @@ def _prepare(scratch: Path, file: Path, content: bytes) -> None:
 def _check_size(path: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise TooLarge(f"{path} has {size:,} bytes; the limit is 8 MiB. Use search or a command on it.")
+
+
+def has_too_many_lines(content: bytes) -> bool:
+    if len(content) <= MAX_FILE_LINES:
+        return False
+    return content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MAX_FILE_LINES
+
+
+def _check_lines(path: str, content: bytes) -> None:
+    if has_too_many_lines(content):
+        raise TooLarge(
+            f"{path} has more than a million lines, which is the limit. Use search or a command on it."
+        )
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@ import git
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.address import Checkout, find_checkout
-from parallel_sidecar.tree.disk import MAX_FILE_BYTES, is_within
+from parallel_sidecar.tree.disk import MAX_FILE_BYTES, has_too_many_lines, is_within
 from parallel_sidecar.tree.past import Past
 
 MAX_OUTPUT_BYTES = 32 << 20
@@ -69,6 +69,7 @@ class Git:
     async def open(self) -> None:
         self._git.update_environment(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1")
         settings = {"core.fsmonitor": "false", "core.quotePath": "false"}
+        settings["core.bigFileThreshold"] = str(MAX_FILE_BYTES)  # A diff does not load a larger one.
         if not self.checkout:
             if not self._spare.exists():
                 await self._run("init", "--quiet", "--bare", "--template=", str(self._spare))
@@ -178,7 +179,8 @@ class Git:
         with self._objects, contextlib.suppress(ValueError):
             _, kind, size = self._git.get_object_header(name)
             if kind in ("blob", b"blob") and size <= MAX_FILE_BYTES:
-                return self._git.get_object_data(name)[3]
+                content = self._git.get_object_data(name)[3]
+                return None if has_too_many_lines(content) else content
         return None
 
     async def uncommitted(self) -> dict[str, str]:
@@ -224,23 +226,31 @@ class Git:
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     (folder / path).symlink_to(self.root / path)
 
-    async def patch(self, base: str | None = None, commit: str | None = None) -> str:
+    async def patch(
+        self, base: str | None = None, commit: str | None = None, without: Collection[str] = ()
+    ) -> str:
         """From `base` or HEAD, to `commit` or the tracked files. It is cut at `MAX_OUTPUT_BYTES`."""
-        return (await self._diff(base, commit, "-p")).decode(errors="replace")
+        return (await self._diff(base, commit, without, "-p")).decode(errors="replace")
 
-    async def patched_paths(self, base: str | None, commit: str | None) -> list[str]:
+    async def patched_paths(
+        self, base: str | None, commit: str | None, without: Collection[str]
+    ) -> list[str]:
         """Not by --name-only, which lists a file that was only touched."""
-        return [row.split("\t", 2)[2] for row in _names(await self._diff(base, commit, "--numstat", "-z"))]
+        rows = _names(await self._diff(base, commit, without, "--numstat", "-z"))
+        return [row.split("\t", 2)[2] for row in rows]
 
-    async def _diff(self, base: str | None, commit: str | None, *form: str) -> bytes:
+    async def _diff(
+        self, base: str | None, commit: str | None, without: Collection[str], *form: str
+    ) -> bytes:
         """Plumbing, because `git diff` refreshes the index."""
         flags = (*form, "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
+        places = ("--", *(f":(literal,exclude){path}" for path in without))
         if commit:
             return await self._run(
-                "diff-tree", "-r", "--root", "--no-commit-id", *flags, *filter(None, [base]), commit
+                "diff-tree", "-r", "--root", "--no-commit-id", *flags, *filter(None, [base]), commit, *places
             )
         base = base or (await self.head()).commit
-        return await self._run("diff-index", *flags, base) if base else b""
+        return await self._run("diff-index", *flags, base, *places) if base else b""
 
     async def ignored(self, paths: Collection[str]) -> set[str]:
         return await asyncio.to_thread(self._ignored, paths, (await self.head()).commit) if paths else set()

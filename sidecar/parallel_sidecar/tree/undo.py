@@ -9,6 +9,7 @@ from parallel_sidecar.protocol.events import Event, FileChanged, Redone, Undone
 from parallel_sidecar.tree.authorship import HUMAN, authors_of
 from parallel_sidecar.tree.buffers import editor_lines
 from parallel_sidecar.tree.credit import is_relaid
+from parallel_sidecar.tree.disk import FILE_LIMIT
 from parallel_sidecar.tree.hunks import Lines, diff, moved, overlaps, regions, spliced
 from parallel_sidecar.tree.ranges import ranges
 from parallel_sidecar.tree.text import byte_lines, is_binary
@@ -93,7 +94,7 @@ class Plan:
         if (change.before and before is None) or (change.after and after is None):
             raise ParallelError(
                 f"Nothing was changed: the earlier content of {path} was too large to keep (the limit is "
-                "8 MiB, and 64 MiB for all uncommitted files), or held a key. --force passes over it."
+                f"{FILE_LIMIT}, and 64 MiB for all uncommitted files), or held a key. --force passes over it."
             )
         if not tree.disk.is_real(path):
             raise ParallelError(f"Nothing was changed: {path} now lies behind a link.")

@@ -19,7 +19,7 @@ from parallel_sidecar.review.imports import direct_imports
 from parallel_sidecar.review.understanding import Subject
 from parallel_sidecar.team.board import Member
 from parallel_sidecar.team.team import Assignment
-from parallel_sidecar.tree.disk import FileError, is_secret
+from parallel_sidecar.tree.disk import FILE_LIMIT, FileError, is_secret
 from parallel_sidecar.tree.text import is_binary, text_lines
 
 MAX_IMPORTS = 12
@@ -50,7 +50,7 @@ async def of_file(caller: Caller, path: str) -> Subject:
         cause = (
             "is likely a secret, so it is not sent to a model"
             if is_secret(path)
-            else "is empty, binary or too large"
+            else f"is empty, binary or past the limit of {FILE_LIMIT}"
         )
         raise ParallelError(f"{path} {cause}.")
     names = await asyncio.to_thread(direct_imports, caller.tree.root, path, "\n".join(lines))
