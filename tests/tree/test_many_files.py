@@ -30,3 +30,24 @@ async def test_an_install_and_a_switch_of_branch_take_few_trips_to_git(project, 
         await tree.lookout.catch_up()
         assert all(record.settled for record in tree.records.values())
         assert trips.call_count < len(NAMES) / 2
+
+
+async def test_the_first_files_of_a_slow_switch_are_not_put_down_to_a_running_command(project, monkeypatch):
+    monkeypatch.setattr("parallel_sidecar.tree.lookout.CHECKOUT_PAUSE_SECONDS", 30)
+    project.commit({"early.py": "main\n", "late.py": "main\n", ".gitattributes": "late.py filter=slow\n"})
+    project.git("switch", "--quiet", "--create", "other")
+    project.commit({"early.py": "other\n", "late.py": "other\n"})
+    async with open_tree(project.root, project.home) as tree:
+        tree.tracker.agents_at_work = 1
+        async with tree.lookout.command("a1", 1):
+            switch = project.spawn("git", "-c", "filter.slow.smudge=sleep 0.5; cat", "switch", "-q", "main")
+            assert await asyncio.to_thread(switch.wait) == 0
+        assert not tree.records
+
+
+async def test_a_forgotten_lock_keeps_no_change_from_being_recorded(project, tree):
+    tree.tracker.agents_at_work = 1
+    async with tree.lookout.command("a1", 1):
+        project.write(".git/index.lock", "")
+        project.write("app.py", "new\n")
+    assert [event.path for event in tree.journal.history("a1")] == ["app.py"]

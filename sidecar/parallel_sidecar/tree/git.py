@@ -6,6 +6,7 @@ import hashlib
 import os
 import subprocess
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -113,6 +114,11 @@ class Git:
             name = branch.decode(errors="replace").strip().removeprefix("refs/heads/")
             self._head = stamp, Head(commit.decode().strip() or None, name, operation)
         return self._head[1]
+
+    def has_locked_index(self, within_seconds: float) -> bool:
+        """Whether some git command is at work on the tree. An older lock is taken for a forgotten one."""
+        lock = _stamp(f"{self.checkout.git_dir}/index.lock") if self.checkout else None
+        return lock is not None and time.time() - lock[1] / 1e9 < within_seconds
 
     @contextlib.asynccontextmanager
     async def expecting(self, paths: Collection[str], commits: Collection[str | None]) -> AsyncIterator[None]:

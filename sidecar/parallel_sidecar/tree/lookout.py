@@ -28,6 +28,7 @@ MAX_IGNORED = 50_000
 QUIET_SECONDS = 0.02
 LONGEST_WAIT_SECONDS = 0.3
 TURN_SECONDS = 0.005
+CHECKOUT_PAUSE_SECONDS, LONGEST_CHECKOUT_SECONDS = 0.5, 30
 # Swap files, backups and write probes of Vim and Emacs.
 _EDITOR_LITTER = re.compile(r"(?:^|/)(?:\.[^/]*\.sw[a-px]|[^/]*~|#[^/]*#|\.#[^/]*|4913)$")
 log = logging.getLogger(__name__)
@@ -44,6 +45,8 @@ class Lookout:
         """Files and folders that were there while ignored, in case the rules change."""
         self._reported: dict[str, int] = {}
         self._head, self._turn_ends = Head(), 0.0
+        self._untouched_changed_at = 0.0
+        """When a file was last reported that no agent or editor has had to do with."""
         self._stirred, self._ready, self._sorting = asyncio.Event(), asyncio.Event(), asyncio.Lock()
         self._watcher = Watcher(disk.root, git.checkout.git_dir if git.checkout else None, self.report)
         self._task: asyncio.Task[None] | None = None
@@ -63,6 +66,8 @@ class Lookout:
     def report(self, path: str) -> None:
         """Takes what `Watcher` reports."""
         self._reported[path] = self._reported.get(path, 0) + 1
+        if path != ".git" and path not in self._tracker.known:
+            self._untouched_changed_at = time.monotonic()
         self._stirred.set()
 
     async def current(self, path: str) -> bytes | None:
@@ -156,6 +161,7 @@ class Lookout:
 
     async def _sort_out(self) -> None:
         async with self._sorting:
+            await self._let_checkout_finish()
             await self._tracker.released(None)
             if not (batch := dict(self._reported)):
                 return
@@ -181,6 +187,23 @@ class Lookout:
                 for path, times in batch.items():
                     if self._reported[path] == times:
                         del self._reported[path]
+
+    async def _let_checkout_finish(self) -> None:
+        """Git writes the files first and moves HEAD last. In between, they would pass for someone's edits."""
+
+        def is_writing() -> bool:
+            return time.monotonic() - self._untouched_changed_at < CHECKOUT_PAUSE_SECONDS
+
+        if not (is_writing() and self._git.has_locked_index(LONGEST_CHECKOUT_SECONDS)):
+            return
+        while self._git.has_locked_index(LONGEST_CHECKOUT_SECONDS):
+            if not is_writing():
+                return
+            await asyncio.sleep(QUIET_SECONDS)
+        patience = time.monotonic() + CHECKOUT_PAUSE_SECONDS
+        while time.monotonic() < patience and await self._git.head() == self._head:
+            await asyncio.sleep(QUIET_SECONDS)
+        await self._watcher.drain()
 
     async def _files_among(self, reported: Collection[str]) -> set[str]:
         """A folder that is gone, or lost events, stand for whatever git or the snapshot knew there."""
