@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import functools
+import os
 import signal
 import sys
 import tempfile
@@ -23,6 +24,9 @@ def report(run):
         held = f"{one.descriptors:12} {one.connections:12} {one.threads:8} {len(one.processes):10}"
         say(f"{one.minute:6.1f} {one.mebibytes:7.1f} {held} {one.journal_mebibytes:12.0f}")
     say(f"Peak: {run.peak:.0f} MiB. A suspended editor added at most {max(run.gauges.backlogs):.1f} MiB.\n")
+    say(f"The sidecar used {run.cores:.2f} cores. Load average: {os.getloadavg()[2]:.1f}.")
+    for fault, seconds in run.gauges.longest_steps.items():
+        say(f"Longest step during {fault}: {seconds:.1f} s")
     for (what, phase), values in sorted(run.gauges.milliseconds.items(), key=str):
         when = f"one more editor {phase}" if phase else "other faults"
         usual = f"p50 {percentile(values, 50):.1f}, p95 {percentile(values, 95):.1f}"

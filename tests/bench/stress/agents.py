@@ -7,15 +7,15 @@ import random
 import re
 import time
 
-from tests.bench.endpoint import PATIENCE_SECONDS, Endpoint, Request, chunk
+from tests.bench.endpoint import Endpoint, Request, chunk
 from tests.bench.stage import module, source
+from tests.bench.stress.gauges import PATIENCE_SECONDS
 from tests.bench.stress.ledger import SHARED, SLOT
 
 WINDOW = 24_000
 """Tokens: an agent compacts every twenty steps or so."""
 SILENCE_SECONDS = 600
 """How long the sidecar waits for a stream that has gone silent."""
-_TIMED = {"read_file": "read or edit", "edit_file": "read or edit", "run_command": "command"}
 _ids = itertools.count(200_000_000)
 
 
@@ -62,7 +62,7 @@ class Worker:
         run.workers[self.alias] = self
         while True:
             try:
-                async with asyncio.timeout(PATIENCE_SECONDS * 2 + SILENCE_SECONDS * self.is_stalled):
+                async with asyncio.timeout(PATIENCE_SECONDS + SILENCE_SECONDS * self.is_stalled):
                     arrival = await arrivals.get()
             except TimeoutError:
                 raise AssertionError(f"An agent is stuck: {run.human.agents.get(self.alias)}") from None
@@ -121,8 +121,9 @@ class Worker:
                 continue
             name, then, branch, at = sent
             run.counts["steps"] += 1
-            if name in _TIMED:
-                run.gauges.time(_TIMED[name], request.arrived - at)
+            if name in ("read_file", "edit_file"):
+                run.gauges.time("read or edit", request.arrived - at)
+            run.gauges.note_wait(request.arrived - at)
             if then and then(message["content"]) and branch > self.branch:
                 run.findings.append(f"{self.alias} wrote after a switch of branch without asking.")
 

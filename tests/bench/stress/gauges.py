@@ -9,9 +9,10 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from tests.bench.endpoint import PATIENCE_SECONDS
 from tests.bench.stage import proc
 
+PATIENCE_SECONDS = 180
+"""On a busy machine, npm alone can take a minute."""
 CEILING_MEBIBYTES = 250
 GROWTH = 0.05
 BACKLOG_MEBIBYTES = 16
@@ -45,6 +46,8 @@ class Gauges:
         self.readings, self.backlogs = [], []
         self.milliseconds = defaultdict(list)
         """By what was timed, and the phase."""
+        self.fault, self.longest_steps = "start", defaultdict(float)
+        """In seconds, by the fault during which the step ended."""
 
     @property
     def minute(self):
@@ -52,6 +55,9 @@ class Gauges:
 
     def time(self, what, seconds):
         self.milliseconds[what, self._phase].append(seconds * 1000)
+
+    def note_wait(self, seconds):
+        self.longest_steps[self.fault] = max(self.longest_steps[self.fault], seconds)
 
     @contextlib.contextmanager
     def timing(self, phase):
@@ -61,6 +67,12 @@ class Gauges:
 
     def mebibytes(self, field="VmRSS"):
         return self._status(field) / 1024
+
+    @property
+    def cores(self):
+        """The sidecar's mean use of the processors, without its children."""
+        user, system = proc(self._pid, "stat").rpartition(b")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK") / (self.minute * 60)
 
     def read(self):
         return Reading(

@@ -34,7 +34,7 @@ class Size(NamedTuple):
     journal_megabytes: int
 
 
-FULL = Size(32, (10, 60), 3, modules=5000, packages=30, fault_seconds=5, journal_megabytes=64)
+FULL = Size(32, (10, 60), 3, modules=5000, packages=30, fault_seconds=5, journal_megabytes=16)
 SHORT = Size(8, (5, 40), 0.1, modules=200, packages=1, fault_seconds=0.5, journal_megabytes=1)
 
 
@@ -74,7 +74,7 @@ class Run:
         await faults.ten_relays(self)  # No sidecar runs yet.
         await self.human.attach()
         self._witness = await Editor(stage).attach(terminal=True, events=True, timeline=False)
-        self._witness.handlers["parallel/event"] += [self.ledger.hear, self._count_pruned]
+        self._witness.handlers["parallel/event"] += [self.ledger.hear, self._count]
         self._state = Path((await self.human.run("/status"))["data"]["state"])
         self.gauges = Gauges(stage, self._state)
         self.no_storm.set()
@@ -90,16 +90,16 @@ class Run:
         while not self.round or self.gauges.minute < minutes:
             await until(lambda: len(self.workers) == self.size.agents, "a full team")
             for fault in faults.FAULTS:
-                self._say(
-                    f"{self.gauges.minute:5.1f} min {self.gauges.mebibytes():4.0f} MiB {fault.__name__}"
-                )
+                self._begin(fault.__name__)
                 await fault(self)
+            self._begin("audit")
             async with self.rest():
                 await self._audit()
                 self.gauges.readings.append(self.gauges.read())
                 await asyncio.to_thread(self._commit)
             self.round += 1
-        await until(lambda: all(self.counts[name] for name in _WANTED), f"each of {_WANTED}")
+        for name in _WANTED:
+            await until(functools.partial(self.counts.get, name), name)
         self.is_ending = True
         await asyncio.gather(*seats)
         self.playing.clear()
@@ -107,6 +107,10 @@ class Run:
         typing.cancel()
         await self._audit()
         await self._look_for_leaks()
+
+    def _begin(self, name):
+        self.gauges.fault = name
+        self._say(f"{self.gauges.minute:5.1f} min {self.gauges.mebibytes():4.0f} MiB {name}")
 
     async def _warm_up(self):
         """One agent has the sidecar start the processes that it keeps."""
@@ -154,7 +158,7 @@ class Run:
                 await until(lambda: not any(leaks()), "the sidecar to settle")
         self.findings += leaks()
         self.idle.append(self.gauges.read())
-        self.peak = self.gauges.mebibytes("VmHWM")
+        self.peak, self.cores = self.gauges.mebibytes("VmHWM"), self.gauges.cores
         self.findings += growth([reading.mebibytes for reading in self.gauges.readings])
         if (backlog := max(self.gauges.backlogs)) > BACKLOG_MEBIBYTES:
             self.findings.append(f"A suspended editor cost {backlog:.0f} MiB.")
@@ -168,6 +172,10 @@ class Run:
         if log.count(", serving ") != 1 or "Traceback" in log or " ERROR " in log:
             self.findings.append(f"The sidecar's log says:\n{log[:6000]}")
 
-    def _count_pruned(self, params):
-        if params["event"]["kind"] == "pruned":
-            self.counts["agents pruned"] += len(params["event"]["agents"])
+    def _count(self, params):
+        event = params["event"]
+        if event["kind"] == "pruned":
+            self.counts["agents pruned"] += len(event["agents"])
+        elif event["kind"] == "file-changed" and event["path"].startswith("package"):
+            self.counts["switched files recorded"] += 1
+            self.counts["switched files put down to a command"] += bool(event.get("during"))
