@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol.events import ChangedDefinition, DefinitionsChanged, Event, FileChanged
-from parallel_sidecar.symbols.fitting import replacement
+from parallel_sidecar.symbols.fitting import MAX_GUESSES, replacement
 from parallel_sidecar.symbols.outline import Definition, Outline
 
 KEPT_DEFINITIONS = KEPT_MOVES = 5000
@@ -67,8 +67,7 @@ def compare(before: Outline, after: Outline, known: Iterable[Definition]) -> Ite
             summary = ""
         elif new:
             summary = f"`{old.signature}` is now `{new.signature}`" * (new.signature != old.signature)
-        # Guessing costs the square of a change's size.
-        elif number < 20 and (new := replacement(old, after.definitions, before.definitions)):
+        elif number < MAX_GUESSES and (new := replacement(old, after.definitions, before.definitions)):
             summary = f"`{old.signature}` is gone, probably renamed to `{new.signature}`"
         else:
             summary = f"`{old.signature}` is gone"

@@ -12,8 +12,11 @@ from parallel_sidecar.protocol.events import Span
 from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.symbols.fitting import Misfit, misfits
 from parallel_sidecar.symbols.outline import Definition, Use
+from parallel_sidecar.tree.authorship import lines_of
 from parallel_sidecar.tree.buffers import editor_lines
 from parallel_sidecar.tree.disk import FileError, is_secret
+from parallel_sidecar.tree.hunks import Lines
+from parallel_sidecar.tree.ranges import Ranges
 from parallel_sidecar.tree.tree import Tree
 
 _WORD = re.compile(rb"[\w$#\x80-\xff]+")
@@ -75,12 +78,13 @@ def search(
         earlier.setdefault(former.path, []).append(former.definition)
     formers = {(former.path, former.definition): former for former in past}
     files, lines, found = _Files(tree, {path: content}, list(earlier)), editor_lines(content), []
-    for misfit in misfits(path, files, earlier, lambda use: bool(_authors(use, spans))):
+    written = Ranges(spans, lines_of)
+    for misfit in misfits(path, files, earlier, lambda use: bool(_authors(use, written))):
         _, _, changer, renamed_to = formers[misfit.home, misfit.old]
         # `earlier` lacks the definitions that never changed, so any of those may be taken for the new name.
         if misfit.new and misfit.new.name not in (misfit.old.name, renamed_to):
             misfit = misfit._replace(new=None, reason=f"`{misfit.use.name}` is gone from {misfit.home}.")
-        if others := [author for author in _authors(misfit.use, spans) if author != changer]:
+        if others := [author for author in _authors(misfit.use, written) if author != changer]:
             moved_to = _destination(misfit.home, moves, files)
             found.append(Drift(path, others[0], changer, misfit, lines, moved_to))
     return Search(found, words, files.consulted)
@@ -94,8 +98,9 @@ def _destination(home: str, moves: Mapping[str, str], files: "_Files") -> str | 
     return None if path == home else path
 
 
-def _authors(use: Use, spans: list[Span]) -> list[str]:
+def _authors(use: Use, written: Ranges[Span]) -> list[str]:
     """Of its first line or, if that is committed, of the rest of the call."""
+    spans = written.touching(Lines(use.line, use.last_line))
     first = [span.author for span in spans if span.start <= use.line < span.end]
     return first or [span.author for span in spans if span.start <= use.last_line and use.line < span.end]
 

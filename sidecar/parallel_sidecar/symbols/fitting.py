@@ -1,12 +1,16 @@
 """Finds the uses that fitted a definition once and fit none now. It is the same for all languages."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
 
 from parallel_sidecar.symbols.outline import Arguments, Definition, Files, Outline, Parameter, Parameters, Use
 from parallel_sidecar.symbols.reading import outline_of, reader_of
 
+MAX_GUESSES = 20
+"""Of new names. Each looks at all of a file's definitions."""
 _ALIKE = 0.6
 
 
@@ -34,13 +38,14 @@ def misfits(
         return []
     once_defined = {old.name for definitions in earlier.values() for old in definitions}
     homes: dict[str, list[str]] = {}
+    index = _Index(files_now, earlier)
     found: dict[tuple[int, str, str], Misfit] = {}
     for use in user.uses:
         if use.name not in once_defined or not matters(use):
             continue
         if use.module not in homes:
             homes[use.module] = reader_of(path).homes(files_now, path, use.module)
-        if misfit := _misfit(use, homes[use.module], files_now, earlier):
+        if misfit := _misfit(use, homes[use.module], index):
             found.setdefault((use.line, misfit.home, use.name), misfit)
     # That a type is gone says it all. Its members on the same line would only repeat it.
     return [
@@ -70,46 +75,63 @@ def replacement(
     return best if best and likeness(best) >= _ALIKE else None
 
 
-def _misfit(
-    use: Use, homes: list[str], files: Files, earlier: Mapping[str, Sequence[Definition]]
-) -> Misfit | None:
-    fitted = [
-        (home, old)
-        for home in homes
-        for old in earlier.get(home, ())
-        if old.name == use.name and not _complaint(use, old)
-    ]
+class _Index:
+    """Definitions by file and name, so that a use does not cost a look at all of them."""
+
+    def __init__(self, files: Files, earlier: Mapping[str, Sequence[Definition]]) -> None:
+        self.files, self._earlier = files, earlier
+        self.outline = cache(self._outline)
+        self.then = cache(lambda home: _by_name(earlier.get(home, ())))
+        self.now = cache(lambda home: _by_name((self.outline(home) or Outline()).definitions))
+        self._guesses: dict[tuple[str, Definition], Definition | None] = {}
+
+    def renamed(self, home: str, old: Definition) -> Definition | None:
+        if (home, old) not in self._guesses and len(self._guesses) < MAX_GUESSES:
+            now = (self.outline(home) or Outline()).definitions
+            self._guesses[home, old] = replacement(old, now, self._earlier[home])
+        return self._guesses.get((home, old))
+
+    def _outline(self, home: str) -> Outline | None:
+        return Outline() if (content := self.files.read(home)) is None else outline_of(home, content)
+
+
+def _by_name(definitions: Sequence[Definition]) -> dict[str, list[Definition]]:
+    found: defaultdict[str, list[Definition]] = defaultdict(list)
+    for one in definitions:
+        found[one.name].append(one)
+    return found
+
+
+def _misfit(use: Use, homes: list[str], index: _Index) -> Misfit | None:
+    fitted = [(home, old) for home in homes for old in index.then(home)[use.name] if not _complaint(use, old)]
     if not fitted:
         return None
     outlines: dict[str, Outline] = {}
     for home in homes:
-        content = files.read(home)
-        outline = Outline() if content is None else outline_of(home, content)
+        outline = index.outline(home)
         if not outline or outline.error_line is not None or {use.name, _owner(use.name)} & outline.others:
             return None
         outlines[home] = outline
     home, old = fitted[-1]
-    named = [
-        (at, new) for at, outline in outlines.items() for new in outline.definitions if new.name == use.name
-    ]
+    named = [(at, new) for at in outlines for new in index.now(at)[use.name]]
     if named:
         if not all(_complaint(use, new) for _, new in named):
             return None
         home, new = named[0]
         return Misfit(use, home, old, new, f"This call of `{use.name}` {_complaint(use, new)}.")
-    if _could_hold(list(outlines.values()), use.name):
+    if _could_hold(outlines, index, use.name):
         return None
-    if renamed := replacement(old, outlines[home].definitions, earlier[home]):
+    if renamed := index.renamed(home, old):
         return Misfit(use, home, old, renamed, f"`{use.name}` is gone, probably renamed to `{renamed.name}`.")
-    where = f"with {home}" if files.read(home) is None else f"from {home}"
+    where = f"with {home}" if index.files.read(home) is None else f"from {home}"
     return Misfit(use, home, old, None, f"`{use.name}` is gone {where}.")
 
 
-def _could_hold(outlines: list[Outline], name: str) -> bool:
+def _could_hold(outlines: dict[str, Outline], index: _Index, name: str) -> bool:
     """Whether a name that no home defines may be there all the same."""
     owner = _owner(name)
-    open_scopes = {scope for outline in outlines for scope in outline.open_scopes}
-    kinds = {one.kind for outline in outlines for one in outline.definitions if one.name == owner}
+    open_scopes = {scope for outline in outlines.values() for scope in {owner, ""} & outline.open_scopes}
+    kinds = {one.kind for home in outlines for one in index.now(home)[owner]}
     return owner in open_scopes or (kinds != {"type"} if kinds else "" in open_scopes)
 
 
