@@ -107,6 +107,16 @@ def test_a_tracked_file_that_grew_huge_is_named_in_diffs_and_tours(sidecar):
     sidecar.project.write("grown.py", "def f(): pass\n")
 
 
+def test_deleting_a_committed_file_past_the_limit_is_named_in_the_diff_and_the_commit(sidecar):
+    sidecar.project.write("committed.txt", b"x" * (9 << 20))
+    sidecar.project.git("add", "committed.txt")
+    sidecar.project.git("commit", "--quiet", "--message=Large")
+    agent = sidecar.agent()
+    agent.call("run_command", command="rm committed.txt")
+    assert "committed.txt\n(too large" in sidecar.human.text("/diff")
+    assert "committed.txt (too large" in sidecar.human.failure(f"/commit {sidecar.name} Remove")
+
+
 def test_millions_of_short_lines_are_neither_split_nor_made(sidecar):
     agent = sidecar.agent()
     with sidecar.growing_at_most(100):

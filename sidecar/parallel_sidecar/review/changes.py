@@ -141,6 +141,7 @@ def agents_of(commit: str, path: str, board: Board, shelf: Shelf) -> list[str]:
 async def _from_git(scope: Scope, tree: Tree, status: dict[str, str]) -> _Patches:
     # Git would read all of such a file, only to name its hash.
     large = [path for path, letters in status.items() if letters != "??" and tree.disk.is_too_large(path)]
+    large += await tree.git.large_arrivals_and_departures(scope.base, scope.commit)
     patch, found = await tree.git.patch(scope.base, scope.commit, large), _Patches.fromkeys(large)
     if len(patch.encode()) >= MAX_OUTPUT_BYTES:
         patch = patch[: patch.rfind("\ndiff --git ") + 1]

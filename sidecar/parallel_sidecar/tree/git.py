@@ -15,13 +15,11 @@ import git
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.address import Checkout, find_checkout
-from parallel_sidecar.tree.disk import MAX_FILE_BYTES, has_too_many_lines, is_within
+from parallel_sidecar.tree.disk import MAX_FILE_BYTES, has_too_many_lines
 from parallel_sidecar.tree.past import Past
+from parallel_sidecar.tree.search import Search
 
 MAX_OUTPUT_BYTES = 32 << 20
-MAX_SEARCH_BYTES = 1 << 20
-MAX_SEARCHED_FILE_BYTES = 64 << 20
-_LINE_START_BYTES = 2000
 TIMEOUT_SECONDS = 60
 _FEW_PATHS = 20
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
@@ -30,14 +28,6 @@ _OPERATIONS = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": 
 
 class GitError(ParallelError):
     """Git refused."""
-
-
-class Found(NamedTuple):
-    matches: list[tuple[str, int, str]]
-    """Path, line number, and the start of the line."""
-    is_complete: bool
-    too_large: list[str]
-    """The files that were not searched."""
 
 
 class Head(NamedTuple):
@@ -59,12 +49,12 @@ class Git:
         self.root, self.checkout = root, checkout
         self._git = git.Git(root)
         self.past = Past(self._run)
+        self.search = Search(root, self._execute, self.files).find
         self._spare = spare_git_dir
         self._objects = threading.Lock()
         self._converts = False
         self._listed: dict[str, str] = {}
         """The id of a file's object by `commit:path`, which is empty if there is no such file."""
-        self._huge: frozenset[str] = frozenset()
         self._head: tuple[object, Head] = (None, Head())
 
     async def open(self) -> None:
@@ -245,6 +235,19 @@ class Git:
         rows = _names(await self._diff(base, commit, without, "--numstat", "-z"))
         return [row.split("\t", 2)[2] for row in rows]
 
+    async def large_arrivals_and_departures(self, base: str | None, commit: str | None) -> list[str]:
+        """Of a patch. Git loads a file that is added or deleted, however large."""
+
+        def is_large(facts: str) -> bool:
+            with self._objects, contextlib.suppress(ValueError):
+                blob = max(facts.split()[2:4])  # The other side is all zeros.
+                return self._git.get_object_header(blob)[2] > MAX_FILE_BYTES
+            return False
+
+        rows = _names(await self._diff(base, commit, (), "--raw", "-z", "--diff-filter=AD"))
+        pairs = zip(rows[::2], rows[1::2], strict=False)
+        return await asyncio.to_thread(lambda: [path for facts, path in pairs if is_large(facts)])
+
     async def _diff(
         self, base: str | None, commit: str | None, without: Collection[str], *form: str
     ) -> bytes:
@@ -290,43 +293,6 @@ class Git:
         """The submodule or nested repository that holds a path, if one does."""
         found = find_checkout(self.root / os.path.dirname(path))
         return str(found.root.relative_to(self.root)) if found and self.root in found.root.parents else None
-
-    async def search(self, pattern: str, path: str) -> Found:
-        """For a Perl-style expression.
-
-        Git loads each file whole and cannot pass over large ones. Sizing all files would take as long as the
-        search, so git is made to fail at one, and only then are they looked for.
-        """
-        try:
-            return await asyncio.to_thread(self._search, pattern, path, MAX_SEARCHED_FILE_BYTES + 1)
-        except GitError as error:
-            if "over limit" not in str(error):
-                raise
-        self._huge |= await self._huge_below(path)
-        return await asyncio.to_thread(self._search, pattern, path, 4 * MAX_SEARCHED_FILE_BYTES)
-
-    def _search(self, pattern: str, path: str, allocation: int) -> Found:
-        flags = ("--no-index", "--exclude-standard", "--no-color", "--no-column", "--no-textconv", "-InzP")
-        huge = sorted(name for name in self._huge if is_within(name, path) and _is_huge(self.root / name))
-        places = [f":(literal){path}", *(f":(literal,exclude){name}" for name in huge)]
-        env = {"GIT_ALLOC_LIMIT": str(allocation)}
-        arguments = ("grep", *flags, "-e", pattern, "--", *places)
-        output = self._execute(arguments, b"", MAX_SEARCH_BYTES, env, _read_line_starts)
-        rows = (line.split("\0", 2) for line in output.decode(errors="replace").split("\n"))
-        found = [(row[0], int(row[1]), row[2].rstrip("\r")) for row in rows if len(row) == 3]
-        return Found(found, len(output) < MAX_SEARCH_BYTES, huge)
-
-    async def _huge_below(self, path: str) -> set[str]:
-        def look(names: list[str]) -> tuple[set[str], list[str]]:
-            inner = [name.rstrip("/") for name in names if os.path.lexists(self.root / name / ".git")]
-            return {name for name in names if _is_huge(self.root / name)}, inner
-
-        names = await self.files(path) if (self.root / path).is_dir() else [path]
-        huge, repositories = await asyncio.to_thread(look, names)
-        for repository in repositories:
-            is_new = repository != path and not (self.root / repository).is_symlink()
-            huge |= await self._huge_below(repository) if is_new else set()
-        return huge
 
     async def _run(self, *arguments: str, feed: bytes = b"", limit: int = MAX_OUTPUT_BYTES) -> bytes:
         """Output is cut at `limit`. Exit code 1 is git's "none", and no error."""
@@ -374,23 +340,6 @@ def _is_object(content: bytes, name: str) -> bool:
 
 def _folder_of(path: str) -> str:
     return os.path.dirname(path) or "."
-
-
-def _read_line_starts(stream: IO[bytes], limit: int) -> bytes:
-    """One line of a minified file must not take the room of all other matches."""
-    output = bytearray()
-    while len(output) < limit and (line := stream.readline(_LINE_START_BYTES)):
-        output += line.removesuffix(b"\n") + b"\n"
-        while line and not line.endswith(b"\n"):
-            line = stream.readline(1 << 20)
-    return bytes(output[:limit])
-
-
-def _is_huge(file: Path) -> bool:
-    try:
-        return file.lstat().st_size > MAX_SEARCHED_FILE_BYTES
-    except OSError:
-        return False
 
 
 def _stamp(file: str) -> tuple[int, int] | None:

@@ -7,6 +7,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, Span
 from parallel_sidecar.tree.authorship import HUMAN, lines_of
 from parallel_sidecar.tree.credit import bare
+from parallel_sidecar.tree.disk import TooLarge
 from parallel_sidecar.tree.hunks import Lines, diff, overlaps, regions, spliced, touches
 from parallel_sidecar.tree.ranges import Ranges
 from parallel_sidecar.tree.text import byte_lines, is_binary
@@ -31,6 +32,8 @@ async def selected(
     """
     like, commit = tree.tracker.look(path), (await tree.git.head()).commit
     committed = start = await tree.git.checked_out(path, commit, like)
+    if committed is None and await tree.git.has(path, commit):
+        raise TooLarge(f"The committed {path} is past the limit.")
     source, changes, moves = (
         _lineage(path, changes) if committed is None else (path, _to(path, changes), set())
     )
