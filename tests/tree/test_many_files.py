@@ -3,6 +3,13 @@
 import asyncio
 from unittest.mock import Mock
 
+import pytest
+
+from parallel_sidecar.commands import table
+from parallel_sidecar.commands.command import Caller
+from parallel_sidecar.protocol.address import Address
+from parallel_sidecar.team.seat import Seat
+from parallel_sidecar.workspace import Workspace
 from tests.support.tree import open_tree
 
 NAMES = [f"lib/file {number}.js" for number in range(200)]
@@ -51,3 +58,19 @@ async def test_a_forgotten_lock_keeps_no_change_from_being_recorded(project, tre
         project.write(".git/index.lock", "")
         project.write("app.py", "new\n")
     assert [event.path for event in tree.journal.history("a1")] == ["app.py"]
+
+
+@pytest.mark.parametrize(("line", "field"), [("/changes", "rows"), ("/diff", "files")])
+async def test_listing_many_new_files_takes_few_trips_to_git(project, tmp_path, monkeypatch, line, field):
+    project.commit({"app.py": "old\n"})
+    workspace = Workspace(Address(project.root), tmp_path)
+    tree = await workspace.tree(project.root)
+    await tree.lookout.catch_up()
+    for name in NAMES:
+        tree.tracker.look(name := f"node_modules/{name}")
+        tree.tracker.write(name, b"installed\n", author="agent", agent="a1")
+    monkeypatch.setattr(asyncio, "to_thread", trips := Mock(wraps=asyncio.to_thread))
+    view = await table.run_line(Caller(workspace, tree, project.root, Seat(project.env), None), line)
+    await workspace.close()
+    assert len(view.as_json()[field]) == len(NAMES)
+    assert trips.call_count < len(NAMES) / 2

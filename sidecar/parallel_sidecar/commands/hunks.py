@@ -1,5 +1,6 @@
 """Commands on agents' hunks: list, visit, compare and keep them."""
 
+import asyncio
 import contextlib
 import functools
 import hashlib
@@ -215,7 +216,14 @@ async def _all_hunks(caller: Caller) -> dict[str, list[Span]]:
     paths = sorted(
         path for path, record in caller.tree.records.items() if any(span.agent for span in record.spans)
     )
-    return {path: hunks for path in paths if (hunks := await agent_hunks(caller, path))}
+    found = {}
+    async with caller.tree.expecting(paths):
+        for done, path in enumerate(paths, 1):
+            if hunks := await agent_hunks(caller, path):
+                found[path] = hunks
+            if done % 50 == 0:
+                await asyncio.sleep(0)
+    return found
 
 
 _AT = (Argument("path:line", "place", "A line of the hunk", required=True),)

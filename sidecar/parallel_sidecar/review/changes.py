@@ -90,7 +90,8 @@ async def changes_in(
     if scope.commit:
         changes = await _of_commit(scope.commit, from_git, tree, board, shelf)
     else:
-        changes = await _of_tree(scope, from_git, status, tree, board.members, report)
+        async with tree.expecting(status):
+            changes = await _of_tree(scope, from_git, status, tree, board.members, report)
         report("finding the authors")
         await _credit_commits(scope.base, changes, tree, board, shelf)
     handwriting = Handwriting(tree.journal)

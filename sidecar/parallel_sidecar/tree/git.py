@@ -7,6 +7,7 @@ import os
 import subprocess
 import threading
 import time
+from collections import ChainMap
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -53,7 +54,7 @@ class Git:
         self._spare = spare_git_dir
         self._objects = threading.Lock()
         self._converts = False
-        self._listed: dict[str, str] = {}
+        self._listed: ChainMap[str, str] = ChainMap()
         """The id of a file's object by `commit:path`, which is empty if there is no such file."""
         self._head: tuple[object, Head] = (None, Head())
 
@@ -112,7 +113,8 @@ class Git:
 
     @contextlib.asynccontextmanager
     async def expecting(self, paths: Collection[str], commits: Collection[str | None]) -> AsyncIterator[None]:
-        """Looks many files up at once, so that `checked_out` and `has` seldom need git within the block."""
+        """Looks many files up at once, so that asking for one of them seldom needs git within the block."""
+        listed: dict[str, str] = {}
         names = [f"{commit}:{path}" for commit in commits if commit for path in paths]
         if len(paths) > _FEW_PATHS and names:
             with contextlib.suppress(GitError):
@@ -120,16 +122,19 @@ class Git:
                 rows = (await self._run("cat-file", "--batch-check", feed=feed)).splitlines()
                 for name, row in zip(names, rows, strict=True):
                     found = row.decode(errors="replace").split(" ")
-                    self._listed[name] = found[0] if found[-2] == "blob" and found[-1].isdigit() else ""
+                    listed[name] = found[0] if found[-2] == "blob" and found[-1].isdigit() else ""
+        self._listed.maps.append(listed)
         try:
             yield
         finally:
-            self._listed = {}
+            self._listed.maps = [other for other in self._listed.maps if other is not listed]
 
     async def committed(self, path: str) -> bytes | None:
         """A file's content at HEAD."""
         commit = (await self.head()).commit
-        return await asyncio.to_thread(self._blob, f"{commit}:{path}") if commit else None
+        if not commit or self._listed.get(f"{commit}:{path}") == "":
+            return None
+        return await asyncio.to_thread(self._blob, f"{commit}:{path}")
 
     async def checked_out(self, path: str, commit: str | None, like: bytes | None) -> bytes | None:
         """A file as git would write it from a commit. `like` spares the conversion if it is the stored

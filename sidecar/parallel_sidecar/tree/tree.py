@@ -1,7 +1,8 @@
 """One working tree: its parts wired together, and who wrote what in it."""
 
 import asyncio
-from collections.abc import Sequence
+import contextlib
+from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
 
 from parallel_sidecar.journal.store import Journal
@@ -57,13 +58,22 @@ class Tree:
             return self.journal.content(record.origin)
         return await self.git.committed(path)
 
+    @contextlib.asynccontextmanager
+    async def expecting(self, paths: Iterable[str]) -> AsyncIterator[None]:
+        """For a block that asks for the hunks of many files. Those that are new then cost no trip to git."""
+        commit = (await self.git.head()).commit
+        self._uncommitted = {path: kept for path, kept in self._uncommitted.items() if path in self.records}
+        stale = [path for path in paths if path in self.records and not self._is_current(path, commit)]
+        async with self.git.expecting(stale, [commit]):
+            yield
+
     async def hunks(self, path: str, buffer: Buffer | None = None) -> list[Span]:
         """A file's uncommitted lines by author, as they lie on disk or in a buffer."""
         if path not in self.records:
             return []
         commit = (await self.git.head()).commit
         self.tracker.look(path)
-        if self._uncommitted.get(path, (None,))[0] != self._state_of(path, commit):
+        if not self._is_current(path, commit):
             start = await self.starting_point(path)
             since = diff(text_lines(start), text_lines(self.tracker.look(path)))
             spans = self.records[path].spans if path in self.records else []
@@ -108,6 +118,9 @@ class Tree:
                         agent=conflict.agent, conflict=conflict.seq, outcome="The lines are back."
                     )
                     self.journal.record(closed)
+
+    def _is_current(self, path: str, commit: str | None) -> bool:
+        return self._uncommitted.get(path, (None,))[0] == self._state_of(path, commit)
 
     def _state_of(self, path: str, commit: str | None) -> object:
         record = self.records.get(path)
