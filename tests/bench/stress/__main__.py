@@ -9,7 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench.stress.gauges import delays, percentile
+from tests.bench import client
+from tests.bench.stress.gauges import PATIENCE_SECONDS, delays, percentile
 from tests.bench.stress.run import FULL, Run
 
 say = functools.partial(print, flush=True)
@@ -27,6 +28,7 @@ def report(run):
     say(f"The sidecar used {run.cores:.2f} cores. Load average: {os.getloadavg()[2]:.1f}.")
     for fault, seconds in run.gauges.longest_steps.items():
         say(f"Longest step during {fault}: {seconds:.1f} s")
+    say(f"Longest /changes after an install: {max(run.gauges.listings):.1f} s")
     for (what, phase), values in sorted(run.gauges.milliseconds.items(), key=str):
         when = f"one more editor {phase}" if phase else "other faults"
         usual = f"p50 {percentile(values, 50):.1f}, p95 {percentile(values, 95):.1f}"
@@ -38,6 +40,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=20, help="no round begins after this")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    client.PATIENCE_SECONDS = PATIENCE_SECONDS
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the sidecar is ended too.
     with tempfile.TemporaryDirectory(prefix="stress-") as folder:
         run = Run(Path(folder), FULL, options.seed, say)

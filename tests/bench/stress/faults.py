@@ -155,7 +155,9 @@ async def _install(run, folder, *, by_agent):
     installed = sum(len(names) for _, _, names in os.walk(place / "node_modules"))
     assert installed >= run.size.packages * FILES_A_PACKAGE, said
     run.counts["files installed by npm"] += installed
+    began = time.monotonic()
     await run.human.run("/changes")
+    run.gauges.listings.append(time.monotonic() - began)
     await asyncio.to_thread(shutil.rmtree, place / "node_modules")
 
 

@@ -43,7 +43,7 @@ class Gauges:
     def __init__(self, stage, state):
         self._stage, self._pid, self._state = stage, stage.sidecar(), state
         self._began, self._phase = time.monotonic(), None
-        self.readings, self.backlogs = [], []
+        self.readings, self.backlogs, self.listings = [], [], []
         self.milliseconds = defaultdict(list)
         """By what was timed, and the phase."""
         self.fault, self.longest_steps = "start", defaultdict(float)
