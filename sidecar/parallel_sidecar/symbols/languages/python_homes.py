@@ -1,10 +1,11 @@
 """Which files a Python import can mean. A use's `module` is written `module:name`."""
 
+import functools
 import posixpath
 import sys
 from pathlib import PurePosixPath
 
-from parallel_sidecar.symbols.outline import Files
+from parallel_sidecar.symbols.outline import Files, Outline
 from parallel_sidecar.symbols.reading import outline_of
 
 _MAX_HOPS = 6
@@ -29,7 +30,7 @@ def _followed(files: Files, path: str, module: str, name: str, seen: set[str], h
             further = _followed(files, home, sources[0], name, seen | {home}, hops + 1)
             # What now comes from outside is not gone from here.
             return [*found, *further] if _any_exists(files, further) else further
-        if name in outline.others or any(one.name == name for one in outline.definitions):
+        if name in outline.others or name in _defined(home, content):
             continue
         for source in [source for passed, source in outline.passed_on if passed == "*"]:
             seen.add(home)
@@ -39,6 +40,12 @@ def _followed(files: Files, path: str, module: str, name: str, seen: set[str], h
                 found += _files_of(_stems(files, home, source))
     is_submodule = _any_exists(files, _files_of([posixpath.join(stem, name) for stem in stems]))
     return [] if is_submodule else found
+
+
+@functools.lru_cache(maxsize=64)
+def _defined(path: str, content: bytes) -> frozenset[str]:
+    """It is asked for each name that is used."""
+    return frozenset(one.name for one in (outline_of(path, content) or Outline()).definitions)
 
 
 def _stems(files: Files, path: str, module: str) -> list[str]:
