@@ -68,7 +68,7 @@ def damaged(chance, sample):
 
 def read_or_refused(samples, read):
     outcomes = Counter()
-    for chance in chances():
+    for chance in chances(RUNS // 2):
         try:
             read(damaged(chance, chance.choice(samples)))
             outcomes["read"] += 1

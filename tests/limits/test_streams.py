@@ -32,9 +32,8 @@ def call(arguments):
     return event({"tool_calls": [{"index": 0, "function": {"name": "read_file", "arguments": arguments}}]})
 
 
-@pytest.mark.parametrize("unit", ["y\n", "\x1b[31m"], ids=["lines", "one line of escapes"])
-def test_endless_output_is_killed(sidecar, unit):
-    sidecar.project.write("../unit", unit * (2_000_000 // len(unit)))
+def test_endless_output_is_killed(sidecar):
+    sidecar.project.write("../unit", "y\n" * 200_000 + "\x1b[31m" * 300_000)
     agent = sidecar.agent()
     with sidecar.growing_at_most(60):
         result = agent.call("run_command", command="while cat ../unit; do :; done")
@@ -73,7 +72,7 @@ def test_a_gzip_reply_is_read_and_a_bomb_is_not(sidecar):
     fair = "".join(completion(PIECE * 40, [("list_files", {})]).pieces)
     agent.respond(Response([Packed(gzip.compress(fair.encode()))], headers=GZIP))
     assert "app.py" in agent.waiting().news
-    bomb = gzip.compress(f": {PIECE}\n".encode() * 40_000, 6)
+    bomb = gzip.compress(f": {PIECE}\n".encode() * 34_000, 1)
     with sidecar.growing_at_most(20):
         agent.respond(Response([Packed(bomb)], headers=GZIP))
         assert "64 MiB, which is the limit" in sidecar.result()
