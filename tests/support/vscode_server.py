@@ -39,6 +39,14 @@ SETTINGS = {
     "editor.stickyScroll.enabled": False,
     "breadcrumbs.enabled": False,
     "terminal.integrated.gpuAcceleration": "off",
+    # These work after every key or save, and no test looks at them.
+    "editor.colorDecorators": False,
+    "editor.inlayHints.enabled": "off",
+    "editor.inlineSuggest.enabled": False,
+    "editor.unicodeHighlight.ambiguousCharacters": False,
+    "editor.unicodeHighlight.invisibleCharacters": False,
+    "editor.wordBasedSuggestions": "off",
+    "workbench.localHistory.enabled": False,
     # A tooltip under the resting mouse would cover what a test clicks next.
     "workbench.hover.delay": 3_600_000,
     "comments.openView": "never",

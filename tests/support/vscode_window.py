@@ -98,6 +98,10 @@ class Window:
         # VS Code loads welcome content and more when the browser is idle, which on a busy machine is never.
         page.add_init_script("window.requestIdleCallback = undefined")
         page.goto(f"{server.url}/?{'folder' if path.is_dir() else 'workspace'}={quote(str(path))}")
+        # A spinner would have every frame drawn in software.
+        page.add_style_tag(
+            content=".codicon-modifier-spin, .codicon-loading, .progress-bit { animation: none !important }"
+        )
         self.input = page.locator(".quick-input-box input")
         self.dialog = page.locator(".quick-input-widget")
         self.explorer = page.locator(".explorer-folders-view")

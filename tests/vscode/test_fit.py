@@ -22,8 +22,9 @@ def test_an_approved_team_drifts_is_mended_and_ends_verified(project, open_windo
     problems = page.locator(".markers-panel .monaco-list-row")
 
     window.notification("proposes tasks").get_by_role("button", name="Show").click()
+    expect(window.tab("Lead (a1) proposes tasks")).to_be_visible()
+    window.show_team()  # The page loses the focus before VS Code has asked for its lenses.
     window.lens("Approve").click()
-    window.show_team()
     expect(window.row("waits for web").last).to_be_visible()
     web.call("write_file", path="web.py", content="import api\n\napi.total([])\n")
     web.finish("Built it.")

@@ -15,7 +15,9 @@ REPORT = {
 }
 
 
-def test_a_report_is_announced_once_and_its_finding_is_reworked_from_its_line(project, open_window):
+def test_a_finding_is_reworked_a_question_is_cancelled_or_toured_and_each_is_announced_once(
+    project, open_window
+):
     api, _ = two_authors(project)
     reviewer = project.model.puppet("Review: ")
     project.run("settings", "verifyCommand", "echo all is well")
@@ -46,37 +48,26 @@ def test_a_report_is_announced_once_and_its_finding_is_reworked_from_its_line(pr
     # No news of the team follows the editor's reload of the file.
     expect(window.row("11: row_010 = 8")).to_be_visible()
 
-    window.palette("Notifications: Show Notifications")
-    notices = window.page.locator(".notifications-center .notification-list-item")
-    expect(notices.filter(has_text="The review is under way")).to_be_visible()
-    expect(notices.filter(has_text="has finished")).to_have_count(0)
-    window.page.keyboard.press("Escape")
-
-
-def test_a_question_is_cancelled_from_its_progress_or_becomes_a_tour_without_a_notice_of_its_guide(
-    project, open_window
-):
-    project.commit({"auth.py": "def login(): ...\n"})
     dropped, guide = project.model.puppet("why"), project.model.puppet("how")
-    window = open_window()
     progress = window.status_item("errands")
-
     window.run("/understand why is there auth?")
     dropped.waiting()
     progress.click()
     window.pick("Cancel: Tour")
     expect(progress).to_be_hidden()
-    assert project.ended("a1")["state"] == "stopped"
+    assert project.ended("a4")["state"] == "stopped"
 
     window.run("/understand how does auth work?")
-    guide.call("read_file", path="auth.py")
+    guide.call("read_file", path="app.py")
     guide.finish("Through login.")
     expect(progress).to_contain_text("waiting for scripted")
+    expect(window.status).to_have_text("2 working")
     say(
         project, {"summary": {"title": "In short"}, "cards": [{"title": one, "body": "So."} for one in "ABC"]}
     )
     window.palette("Notifications: Show Notifications")
     notices = window.page.locator(".notifications-center .notification-list-item")
     expect(notices.filter(has_text="The tour is ready")).to_be_visible()
+    expect(notices.filter(has_text="The review is under way")).to_have_count(1)
     expect(notices.filter(has_text="has finished")).to_have_count(0)
     window.page.keyboard.press("Escape")

@@ -57,7 +57,7 @@ def type_among_agents(project, window, path, after_a_sentence=lambda _: None, sa
                 window.type(key)
                 # By the page's own clock: keys go first, and could starve a busy browser of all else.
                 window.page.evaluate("new Promise((resolve) => setTimeout(resolve, 40))")
-                turns.release()
+                turns.release(len(agents))
             typed += SENTENCE
             after_a_sentence(typed)
             # Edits must be seen to arrive under the keys, or only the save would be tested.
@@ -110,7 +110,7 @@ def test_typing_through_a_hundred_edits_loses_nothing_also_with_autosave_and_a_f
         insist(window.save, is_on_disk, "the formatter")
 
     def save_on_the_way(typed):
-        return save_formatted(typed) if typed == 3 * SENTENCE else window.save()
+        return save_formatted(typed) if typed == 2 * SENTENCE else window.save()
 
     type_among_agents(project, window, "formatted.jsonc", save_on_the_way, save_formatted)
 
