@@ -96,7 +96,9 @@ def test_a_task_from_a_selection_is_claimed_marked_compared_and_kept(project, op
     expect(window.notification("Did you mean /stop?")).to_be_visible()
 
 
-def test_a_conflict_and_a_problem_offer_actions_and_prompts_leave_the_focus_alone(project, open_window):
+def test_a_conflict_offers_actions_prompts_leave_the_focus_alone_and_errors_reach_agents(
+    project, open_window
+):
     project.commit({"app.py": rows(8), "broken.json": '{"a": 1 "b": 2}\n'})
     agent = project.agent("Work")
     agent.call("read_file", path="app.py")
@@ -158,6 +160,14 @@ def test_a_conflict_and_a_problem_offer_actions_and_prompts_leave_the_focus_alon
     window.go_to(1, 10)
     window.quick_fix("Parallel: fix “Expected comma”")
     assert "[My editor reports:]\nExpected comma" in fixer.waiting().news
+
+    # One edit, so that the old error and the new one are judged together.
+    agent.call("read_file", path="broken.json")
+    agent.call("edit_file", path="broken.json", old_string="2}", new_string='2, "new": 3,}')
+    until(lambda: "Told of an error" in project.run("timeline", "a1"), "the agent to be told")
+    agent.call("update_status", status="Mending")
+    told = [line for one in agent.requests for line in one.news.split("\n") if line.endswith("(json)")]
+    assert told == ["> broken.json:1: Trailing comma (json)"]
 
 
 def test_the_timeline_catches_up_streams_steers_and_draws_markup_as_text(project, open_window):
