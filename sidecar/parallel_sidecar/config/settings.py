@@ -7,7 +7,6 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     ConfigDict,
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -116,8 +115,6 @@ def tidy_url(url: str) -> str:
 class UserSettings(Section):
     """`~/.parallel/config.json`."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
     language: Annotated[Literal["en", "zh", "es", "fr"] | None, BeforeValidator(_language)] = None
     """What agents answer in"""
     default_provider: Trimmed = ""
@@ -165,8 +162,6 @@ class UserSettings(Section):
 
 
 class WorkspaceSettings(Section):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
     verify_command: Text = ""
     """What must pass before an agent finishes"""
     checks: dict[str, Text] = {}
