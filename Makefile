@@ -2,29 +2,40 @@ PYTHON ?= python3
 BIN := .venv/bin
 VSCODE := extensions/vscode
 NEOVIM := extensions/neovim
+NPM_INSTALL = npm install --prefix $@ --no-package-lock --no-audit --no-fund
 # Fetched programs come last, so that an installed one wins.
 export PATH := $(PATH):$(CURDIR)/.tools/neovim/bin:$(CURDIR)/.tools/lua/bin:$(CURDIR)/.tools/code-server/bin
 
 # `$(call with,PROGRAM,COMMAND)` says so if it has to skip the command. In CI nothing is skipped.
 with = if command -v $(1) >/dev/null; then $(2); else echo "SKIPPED, no $(1): $(2)"; test -z "$$CI"; fi
 
-.PHONY: demo test test-long bench lint lint-python lint-vscode lint-neovim tools vsix generate screenshots
+.PHONY: demo test test-agents test-long bench lint lint-python lint-vscode lint-neovim tools vsix generate screenshots
 
 demo: .venv/installed
 	$(BIN)/prl demo
 
-test: lint vsix
+test: lint vsix .tools/opencode
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-long: .venv/dev-installed
 	PARALLEL_TEST_RUNS=10000 PARALLEL_TEST_KILLS=200 $(BIN)/pytest --numprocesses 2 --timeout 0 \
-		-k 'reload_and_agent_writes or fuzzed or sigkill_at_random' tests/tree tests/shell tests/team
+		-k 'reload_and_agent_writes or fuzzed or sigkill_at_random' tests/tree tests/shell tests/team tests/fuzz tests/models
+
+test-agents: .venv/dev-installed .tools/opencode .tools/agents
+	$(BIN)/pytest -m '' tests/bridges/test_real_agents.py
+
+.tools/opencode: | tools
+	@$(call with,npm,$(NPM_INSTALL) opencode-ai@1.19.5)
+
+# They need Node 22, which comes with code-server.
+.tools/agents: | tools
+	PATH="$(CURDIR)/.tools/code-server/bin:$$PATH" $(NPM_INSTALL) @qwen-code/qwen-code@0.24.4
 
 bench: .venv/dev-installed .tools/peers
 	$(BIN)/python -m tests.bench $(PARTS)
 
 .tools/peers:
-	npm install --prefix $@ --no-package-lock --no-audit --no-fund @mariozechner/pi-coding-agent opencode-ai
+	$(NPM_INSTALL) @mariozechner/pi-coding-agent opencode-ai
 
 screenshots: .venv/dev-installed vsix
 	$(BIN)/python -m tests.screenshots.neovim

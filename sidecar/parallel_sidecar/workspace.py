@@ -3,9 +3,10 @@
 import asyncio
 from pathlib import Path
 
+from parallel_sidecar.bridges.hosts import Hosts
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.fit import lead, verification
+from parallel_sidecar.fit import lead, orchestration, verification
 from parallel_sidecar.fit.crew import Crew
 from parallel_sidecar.fit.drift import Drifts
 from parallel_sidecar.journal.store import Journal
@@ -20,7 +21,7 @@ from parallel_sidecar.review.rating_tools import ConfidencePublish
 from parallel_sidecar.review.ratings import Ratings
 from parallel_sidecar.review.shelf import Shelf
 from parallel_sidecar.review.whereabouts import Whereabouts
-from parallel_sidecar.team.agent import Agent
+from parallel_sidecar.team.agent import Agent, Outcome
 from parallel_sidecar.team.attention import Attention
 from parallel_sidecar.team.board import Member
 from parallel_sidecar.team.commits import Commits
@@ -45,16 +46,14 @@ class Workspace:
         self.authorship = self.journal.fold("authorship", Authorship)
         self.conflicts = self.journal.fold("conflicts", Conflicts)
         self.drift = Drifts(self.journal)
-        extras = Extras(
+        self._extras = extras = Extras(
             {reviewer.NAME: reviewer.ROLE, lead.NAME: lead.ROLE},
-            [OptionalTool(ConfidencePublish, lambda settings: settings.self_ratings)],
+            [OptionalTool(ConfidencePublish, lambda settings: settings.self_ratings)]
+            + [OptionalTool(tool, lambda settings: settings.orchestration) for tool in orchestration.TOOLS],
             self._objection,
         )
-        self.team = Team(
-            self.journal,
-            lambda agent: NativeLoop(agent, self.model(agent.endpoint), extras, self.drift.tell),
-            extras,
-        )
+        self.team = Team(self.journal, self._run, extras)
+        self.hosts = Hosts(self.journal, self.team, extras, self.drift.tell)
         self.crew = Crew(self.journal, self.team)
         self.told_problems: dict[str, set[object]] = {}
         self.escalation = Escalation(self.journal, self.team, self.conflicts)
@@ -78,7 +77,12 @@ class Workspace:
         self._opening = asyncio.Lock()
 
     def model(self, endpoint: Endpoint) -> Model:
-        return self._servers.model(endpoint)
+        return self.hosts.model(endpoint) if endpoint.is_external else self._servers.model(endpoint)
+
+    async def _run(self, agent: Agent) -> Outcome:
+        if agent.endpoint.is_external:
+            return await self.hosts.run(agent)
+        return await NativeLoop(agent, self.model(agent.endpoint), self._extras, self.drift.tell).run()
 
     async def _objection(self, agent: Agent) -> str:
         if agent.member.role == lead.NAME:

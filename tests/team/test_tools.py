@@ -4,7 +4,7 @@ import re
 import pytest
 
 from parallel_sidecar.config.settings import Settings
-from parallel_sidecar.team.native.prompt import system_prompt
+from parallel_sidecar.team.briefing import system_prompt
 from parallel_sidecar.team.tools.table import offered
 from parallel_sidecar.terminal.demo.puppets import completion
 from tests.support.project import Project, rows

@@ -13,6 +13,7 @@ export type AnyShape =
   | Brief
   | BriefSet
   | Briefed
+  | CallParams
   | Card
   | CardSet
   | ChangedDefinition
@@ -35,6 +36,7 @@ export type AnyShape =
   | Completions
   | ConflictClosed
   | ConflictOpened
+  | Connected
   | ContractSet
   | DefinitionsChanged
   | Diagram
@@ -113,7 +115,10 @@ export type AnyShape =
   | Told
   | ToolCall
   | ToolFinished
+  | ToolResult
   | ToolStarted
+  | Tools
+  | ToolsParams
   | Tour
   | TourMade
   | TourMoved
@@ -181,6 +186,14 @@ export interface AgentStarted {
    * The optional tools that were on when it started.
    */
   extraTools: string[];
+  /**
+   * Only an external agent has one.
+   */
+  level?: "guarded" | "watched";
+  /**
+   * The agent that started it with `create_task`.
+   */
+  parent: string;
 }
 export interface Attachment {
   name: string;
@@ -319,6 +332,16 @@ export interface Briefed {
    * How many of the human's messages the text passes on.
    */
   steering: number;
+}
+export interface CallParams {
+  name: string;
+  arguments: {
+    [k: string]: unknown;
+  };
+  /**
+   * The name to join under.
+   */
+  client: string;
 }
 export interface Card {
   title: string;
@@ -731,6 +754,26 @@ export interface ConflictOpened {
   change: number;
 }
 /**
+ * An external agent's program is ready, or has turned out to be less guarded than was thought.
+ */
+export interface Connected {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "connected";
+  level: "guarded" | "watched";
+  /**
+   * The program's own name for the conversation, with which it can be continued.
+   */
+  session: string;
+}
+/**
  * Without a text it is removed. An empty `agent` or `check_by` is the human.
  */
 export interface ContractSet {
@@ -969,6 +1012,7 @@ export interface EventParams {
     | ToolStarted
     | ToolFinished
     | Compacted
+    | Connected
     | Warned
     | StatusSet
     | StepsSet
@@ -1061,6 +1105,10 @@ export interface Steered {
   agent: string;
   kind: "steered";
   text: string;
+  /**
+   * Set if not the human sent it, but the agent that started this one.
+   */
+  by: string;
 }
 /**
  * Text was added to a conversation, as a user message or at the end of the last tool result.
@@ -1104,6 +1152,10 @@ export interface Replied {
    */
   origin: string;
   usage: Usage;
+  /**
+   * A step of an external agent, whose usage comes with the end of its turn.
+   */
+  isMidway: boolean;
 }
 export interface ToolCall {
   id: string;
@@ -2143,6 +2195,29 @@ export interface TimelineView {
   agent?: string;
   raw: boolean;
   entries: Entry[];
+}
+export interface ToolResult {
+  text: string;
+  ok: boolean;
+}
+export interface Tools {
+  /**
+   * Each has a name, a description and the JSON schema of its `parameters`.
+   */
+  tools: {
+    [k: string]: unknown;
+  }[];
+  instructions: string;
+}
+/**
+ * Sent in place of `initialize`, it opens a session that can only call tools.
+ */
+export interface ToolsParams {
+  /**
+   * That of an agent which the sidecar started. Without one, the first call joins the team.
+   */
+  ticket: string;
+  yolo: boolean;
 }
 /**
  * One card of a tour. Every move is a command that answers with the next such view.

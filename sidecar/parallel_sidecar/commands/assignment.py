@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from parallel_sidecar.commands.command import Caller, split_place
+from parallel_sidecar.config.endpoint import AGENT
 from parallel_sidecar.config.settings import EFFORTS
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import clip, well_formed
@@ -13,11 +14,11 @@ CONTEXT_CHARS = 20_000
 _NAME = re.compile(r"([^\W\d_][\w-]{0,23})(?<!Error)(?<!Exception)(?<!Warning):(?:\s+|$)")
 # A file's name may hold spaces, and `prl` gets it without its quotes, so it ends with its extension.
 _IMAGE = r"""(?i:"[^"\n]+"|'[^'\n]+'|clipboard|(?:(?! --)[^\n]){1,500}?\.(?:png|jpe?g|gif|webp)|\S+)"""
-_FLAG = rf"--(?P<flag>model|effort)[= ](?P<value>\S+)|--image[= ](?P<image>{_IMAGE})|(?P<yes>--yes)"
+_FLAG = rf"--(?P<flag>agent|model|effort)[= ](?P<value>\S+)|--image[= ](?P<image>{_IMAGE})|(?P<yes>--yes)"
 _LEADING = re.compile(rf"(?:{_FLAG})(?:\s+|$)")
-_LAST = re.compile(r"\s(--(?:model|effort|image)=\S+)$")
-_LAST_OR_YES = re.compile(r"\s(--(?:model|effort|image)=\S+|--yes)$")
-_BARE = re.compile(r"--(model|effort|image)\b")
+_LAST = re.compile(r"\s(--(?:agent|model|effort|image)=\S+)$")
+_LAST_OR_YES = re.compile(r"\s(--(?:agent|model|effort|image)=\S+|--yes)$")
+_BARE = re.compile(r"--(agent|model|effort|image)\b")
 
 
 @dataclass
@@ -72,8 +73,13 @@ def split_flags(text: str) -> tuple[str, str]:
 
 
 def _take(request: Request, found: re.Match[str]) -> None:
-    if found["flag"] == "model":
-        request.model = found["value"]
+    if found["flag"] in ("agent", "model"):
+        model = f"{AGENT}:{found['value']}" if found["flag"] == "agent" else found["value"]
+        if request.model and f"{AGENT}:" in (model[:6], request.model[:6]) and model != request.model:
+            raise ParallelError(
+                "Give --agent or --model, once. An external agent uses the model that it is set to."
+            )
+        request.model = model
     elif found["flag"] == "effort":
         request.effort = found["value"].lower()
         if request.effort not in EFFORTS:

@@ -35,11 +35,13 @@ _USUAL_MESSAGE = "Read the file again, and fit your change to what is there."
 def conflict_text(board: Board, conflict: ConflictOpened) -> str:
     agent = board.label(conflict.agent)
     others = " and ".join("you" if other == HUMAN else board.label(other) for other in conflict.others)
+    is_external = conflict.agent in board.members and board.members[conflict.agent].level == "watched"
+    culprit = agent if is_external else f"a command of {agent}"
     return {
         "stale": f"A change by {agent} was refused: it collides with newer work by {others}.",
         "deleted": f"A change by {agent} was refused: {others} deleted the file.",
         "unsaved": f"A change by {agent} was refused: you were editing these lines.",
-        "wiped": f"Uncommitted lines by {others} were erased while a command of {agent} ran.",
+        "wiped": f"Uncommitted lines by {others} were erased while {culprit} ran.",
         "typed-over": f"You typed on lines that {others} had just changed on disk.",
     }[conflict.cause]
 

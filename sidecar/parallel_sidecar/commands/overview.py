@@ -13,7 +13,7 @@ from parallel_sidecar.commands.command import Argument, Caller, Command, agent_n
 from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.decisions import prompt_view
 from parallel_sidecar.commands.drift import drift_row
-from parallel_sidecar.commands.team_rows import task_rows, tone, verification_rows
+from parallel_sidecar.commands.team_rows import origin_rows, runs_on, task_rows, tone, verification_rows
 from parallel_sidecar.config.endpoint import NotSetUp
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, NotePosted
@@ -77,7 +77,8 @@ def doing(member: Member) -> str:
 def headline(member: Member) -> str:
     context = f"{member.context_tokens:,} tokens of context"
     verified = [member.verification.words] if member.verification and not member.is_live else []
-    return " · ".join([*verified, member.model, count(member.steps, "step"), context, member.spent.money])
+    size = [] if member.level else [context]  # An external agent reports sums, not its context.
+    return " · ".join([*verified, runs_on(member), count(member.steps, "step"), *size, member.spent.money])
 
 
 def warnings(workspace: Workspace) -> Iterator[tuple[set[str], Row]]:
@@ -191,7 +192,7 @@ async def status(caller: Caller) -> View:
     try:
         settings, endpoint = workspace.team.equip(caller.seat, None)
         data |= {"model": endpoint.model, "approvals": caller.seat.approvals.mode(settings)}
-        facts["Model"] = f"{endpoint.model} at {endpoint.server}"
+        facts["Model"] = endpoint.recipient if endpoint.launch else f"{endpoint.model} at {endpoint.server}"
         facts |= {
             "Approvals": data["approvals"],
             "Stale writes": settings.stale_writes,
@@ -239,6 +240,8 @@ def _report(member: Member, changed_files: list[str]) -> dict[str, Any]:
         "cost": member.spent.cost,
         "result": None if member.is_live else member.detail or None,
         "changedFiles": changed_files,
+        **({"level": member.level, "model": member.model} if member.level else {}),
+        **({"parent": member.parent} if member.parent else {}),
         **({"verified": found.ok} if (found := member.verification) and found.ok is not None else {}),
     }
 
@@ -259,6 +262,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
     children += [
         *alerts,
         *verification_rows(member),
+        *origin_rows(board, member),
         *(row for row in task_rows(board, member) if not row.agent),
         *brief_rows(member),
         *rating_rows(workspace, member),

@@ -85,6 +85,8 @@ async def _launch(
             await Wizard(caller, dialog).run("No model is ready yet; your task starts right after this.")
         )
         endpoint = team.equip(caller.seat, model)[1]
+    if endpoint.is_external:
+        caller.workspace.model(endpoint)  # Raises for one that only joins by itself.
     if role and role.origin == "project" and not request.model:
         await _agree_to_provider(caller, dialog, request, role, endpoint)
     if pictures and not request.is_agreed:
@@ -101,6 +103,7 @@ async def _launch(
     member = await team.start(caller.seat, caller.tree, assignment)
     await attach_if_wanted(caller, member)
     remarks = [f"with {', '.join(f'#{skill.name}' for skill in skills)}"] * bool(skills)
+    remarks += [f"{endpoint.recipient}, {member.level}"] * bool(member.level)
     remarks += ["commands run without asking"] * (caller.seat.approvals.mode(caller.settings()) == "yolo")
     started = f"Started {member.label}: {one_line(member.task, 40)}" + "".join(f" ({one})" for one in remarks)
     return MessageView(text="\n".join([*notes, started]), data={"alias": member.alias, "name": member.name})
@@ -131,7 +134,8 @@ async def _agree_to_provider(
 
 async def _agree_to_images(dialog: Dialog, pictures: list[Picture], endpoint: Endpoint) -> None:
     names = ", ".join(f"{one.name} ({max(len(one.content) >> 10, 1):,} KiB)" for one in pictures)
-    body = f"This sends {names} to {endpoint.recipient}, for the model {endpoint.model}."
+    whom = "and its provider" if endpoint.is_external else f"for the model {endpoint.model}"
+    body = f"This sends {names} to {endpoint.recipient}, {whom}."
     await dialog.confirm(
         f"Send {count(len(pictures), 'image')}?", body, f"Send to {endpoint.recipient}", "--yes"
     )
@@ -143,9 +147,9 @@ def _starter(mode: Mode, title: str, summary: str, label: str, details: str) -> 
 
 
 _FLAGS = (
-    "Begin with `Name:` to name the agent, `--model=[provider:]model` to pick its model, `--effort=high` for "
-    "its reasoning, and `--image=file` or `--image=clipboard` to attach one (`--yes` skips the "
-    "confirmation). "
+    "Begin with `Name:` to name the agent, `--model=[provider:]model` to pick its model, `--agent=id` for an "
+    "external agent from `/roster`, `--effort=high` for its reasoning, and `--image=file` or "
+    "`--image=clipboard` to attach one (`--yes` skips the confirmation). "
     'Before those, `--at=path:first-last` sends lines along, and `--problem="text"` a diagnostic. '
     "`#name` loads a skill."
 )

@@ -30,6 +30,7 @@ from parallel_sidecar.commands import (
     reading,
     repo_map,
     reviewing,
+    roster,
     sessions,
     shell,
     starting,
@@ -96,7 +97,7 @@ def complete(caller: Caller, line: str) -> list[Completion]:
         choices = {mark + name: detail for name, detail in names.items()}
     elif before[0].startswith("@"):
         choices = _paths(caller, last)
-    elif last.startswith(("#", "--model=", "--effort=", "--image=")):
+    elif last.startswith(("#", "--agent=", "--model=", "--effort=", "--image=")):
         choices = _task_words(caller, last)
     else:
         command = _BY_NAME.get(before[0].removeprefix("/").lower())
@@ -120,6 +121,8 @@ def _task_words(caller: Caller, word: str) -> dict[str, str]:
         return {f"#{name}": detail for name, detail in library.names("skill", caller).items()}
     if flag == "--image":
         values = {"clipboard": ""} | _paths(caller, value)
+    elif flag == "--agent":
+        values = roster.installed(caller)
     else:
         values = providers.model_names(caller) if flag == "--model" else dict.fromkeys(EFFORTS, "")
     return {f"{flag}={one}": detail for one, detail in values.items()}
@@ -174,7 +177,7 @@ _HELP = Command(
 )
 GROUPS = {
     "Start and steer": (*starting.COMMANDS, *agents.COMMANDS),
-    "Set up": (*wizard.COMMANDS, *providers.COMMANDS, *settings.COMMANDS, *doctor.COMMANDS),
+    "Set up": (*wizard.COMMANDS, *providers.COMMANDS, *roster.COMMANDS, *settings.COMMANDS, *doctor.COMMANDS),
     "Skills and specialists": library.COMMANDS,
     "Decide": (*decisions.COMMANDS, *conflicts.COMMANDS, *drift.COMMANDS, *contracts.COMMANDS),
     "Review": (

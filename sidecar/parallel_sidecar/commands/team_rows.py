@@ -5,6 +5,12 @@ from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, Row, Tone
 from parallel_sidecar.team.board import Board, Member
 
+_LEVELS = {
+    "guarded": "its writes are checked first",
+    "watched": "its writes are recorded afterwards",
+    "guest": "only in Parallel's tools; its own write as another program",
+}
+
 
 def tone(member: Member) -> Tone:
     has_failed_checks = member.verification and member.verification.ok is False
@@ -30,3 +36,17 @@ def verification_rows(member: Member) -> list[Row]:
         return []
     state: Tone = "plain" if found.ok is None else "done" if found.ok else "warning"
     return [Row(id="verified", label=f"{found.words.capitalize()}: {visible(found.text)}", state=state)]
+
+
+def runs_on(member: Member) -> str:
+    return f"{member.model}, {member.level}" if member.level else member.model
+
+
+def origin_rows(board: Board, member: Member) -> list[Row]:
+    """For an agent that is another maker's, or that another agent started."""
+    rows = [Row(id="parent", label=f"Started by {board.label(member.parent)}")] if member.parent else []
+    if member.level:
+        meaning = _LEVELS["guest" if member.is_guest else member.level]
+        label = f"{member.level.capitalize()}: {member.model.partition(':')[2]}"
+        rows.append(Row(id="level", label=label, detail=meaning))
+    return rows

@@ -23,7 +23,7 @@ _CHECK_MARKS = {"pending": "[ ]", "active": "[>]", "done": "[x]"}
 _SPEAK_FOR_THEMSELVES = {
     *("write_file", "edit_file", "delete_file", "move_file", "remember", "claim_files", "post_note"),
     *("update_status", "update_steps", "ask_user", "propose_plan", "task_complete", "publish_contract"),
-    *("submit_review", "confidence_publish"),
+    *("submit_review", "confidence_publish", "finish_items_publish"),
 }
 
 
@@ -38,7 +38,7 @@ def entries(workspace: Workspace, event: e.Event) -> list[Entry]:
             task = "\n".join([event.task, *(f"[Image: {image.name}]" for image in event.images)])
             return [entry("task", f"{board.label(event.agent)} starts: {event.mode}", task)]
         case e.Steered():
-            return [entry("human", "You", event.text)]
+            return [entry("human", board.label(event.by) or "You", event.text)]
         case e.Streamed(channel="reset"):
             return [
                 entry(kind, name=f"{event.step}/{kind}", update="remove") for kind in ("reasoning", "text")

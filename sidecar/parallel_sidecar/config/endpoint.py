@@ -7,13 +7,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
+from parallel_sidecar.config.external import keys_of_agents, recipe_named
 from parallel_sidecar.config.files import ConfigError
 from parallel_sidecar.config.layers import config_file
 from parallel_sidecar.config.presets import KEY_VARIABLES, Preset, WireFormat, preset_at, preset_named
+from parallel_sidecar.config.recipe import Launch
 from parallel_sidecar.config.settings import Price, Provider, Settings, tidy_url
 
 USUAL = "default"
 """Stands for what the environment or the file says, also as the provider in `provider:model`."""
+AGENT, GUEST = "agent", "mcp"
+"""In a provider's place: an external agent that we start, and one that has joined through `prl mcp`."""
 _AS_USUAL = Provider(name=USUAL)
 
 
@@ -44,6 +48,12 @@ class Endpoint:
     max_concurrent: int | None = None
     network: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The client's proxy and certificate variables, in lower case."""
+    launch: Launch | None = None
+    """Set if it is an external agent, and no server."""
+
+    @property
+    def is_external(self) -> bool:
+        return self.base_url.startswith((f"{AGENT}://", f"{GUEST}://"))
 
     @property
     def server(self) -> str:
@@ -52,6 +62,8 @@ class Endpoint:
     @property
     def recipient(self) -> str:
         """Who gets what is sent, for a human who is asked to agree."""
+        if self.launch:
+            return self.launch.recipe.title
         preset = preset_at(self.base_url)
         name = preset.title if preset else self.provider * (self.provider != USUAL)
         return f"{name} ({self.server})" if name else self.server
@@ -68,10 +80,14 @@ def choose_endpoint(
     """`model` is `[provider:]model`. What it leaves open comes from the session, the environment, and then
     the file.
     """
+    if external := _external(settings, env, model):
+        if effort:
+            raise ConfigError(f"--effort is for models. Set it in the configuration of {external.recipient}.")
+        return external
     named, model = _split(settings, model or "")
     if not named:
         named, session_model = _split(settings, settings.model)
-        model = model or session_model
+        model = model or session_model * (not names_an_agent(settings, settings.model))
     usual, base_url = _usual(settings), tidy_url(env.get("PARALLEL_BASE_URL", ""))
     is_elsewhere = bool(usual and base_url not in ("", usual.url))
     if named and named is not _AS_USUAL and (named is not usual or is_elsewhere):
@@ -100,14 +116,39 @@ def choose_endpoint(
     return replace(endpoint, provider=label or qualifier(settings, model), effort=effort)
 
 
+def names_an_agent(settings: Settings, label: str) -> bool:
+    """A provider of the user's own that has the same name comes first."""
+    prefix, colon, _ = label.lower().partition(":")
+    return bool(colon) and prefix in (AGENT, GUEST) and not provider_named(settings, prefix)
+
+
+def _external(settings: Settings, env: Mapping[str, str], model: str | None) -> Endpoint | None:
+    label = model or settings.model
+    if not label and settings.default_agent and not env.get("PARALLEL_BASE_URL"):
+        label = f"{AGENT}:{settings.default_agent}"
+    if not names_an_agent(settings, label):
+        return None
+    kind, name = label.partition(":")[0].lower(), label.partition(":")[2]
+    if kind == GUEST:
+        return Endpoint(f"{GUEST}://{name}", name, provider=GUEST)
+    recipe = recipe_named(settings, name)
+    recipe.find(env)
+    launch = Launch(
+        recipe, {**env, **settings.env}, frozenset(known_keys(settings, env)), settings.agent_silence_seconds
+    )
+    return Endpoint(f"{AGENT}://{recipe.id}", recipe.id, provider=AGENT, launch=launch)
+
+
 def on_its_own_server(settings: Settings, label: str) -> str:
     """An agent's label, so that it does not follow the session to another provider."""
-    return label if _split(settings, label)[0] else f"{USUAL}:{label}"
+    return label if _split(settings, label)[0] or names_an_agent(settings, label) else f"{USUAL}:{label}"
 
 
 def qualifier(settings: Settings, model: str) -> str:
     """The provider to write before a model of a nameless one, if its name alone would mean something else."""
-    return USUAL * bool(model.lower() == USUAL or _split(settings, model)[0])
+    return USUAL * bool(
+        model.lower() == USUAL or _split(settings, model)[0] or names_an_agent(settings, model)
+    )
 
 
 def endpoint_of(provider: Provider, model: str, env: Mapping[str, str]) -> Endpoint:
@@ -168,7 +209,7 @@ def needs_key(provider: Provider) -> bool:
 
 
 def known_keys(settings: Settings, env: Mapping[str, str]) -> set[str]:
-    stored = {provider.api_key for provider in settings.providers}
+    stored = {provider.api_key for provider in settings.providers} | keys_of_agents(settings, env)
     return (stored | {env.get(name, "").strip() for name in KEY_VARIABLES}) - {""}
 
 

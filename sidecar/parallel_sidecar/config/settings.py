@@ -15,10 +15,12 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from parallel_sidecar.config.presets import WireFormat, preset_named
+from parallel_sidecar.protocol.events import Level
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.protocol.wire import Wire
 
 LANGUAGES = {"en": "English", "zh": "Chinese (中文)", "es": "Spanish (Español)", "fr": "French (Français)"}
+PROMPT = "{prompt}"
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
@@ -112,6 +114,36 @@ def tidy_url(url: str) -> str:
     return url.strip().rstrip("/").removesuffix("/chat/completions")
 
 
+def _prompt_stands_alone(word: str) -> str:
+    """Inside a longer word, such as the script of `sh -c`, a prompt could be run as code."""
+    if PROMPT in word and not re.fullmatch(r"(--?[\w-]+=)?\{prompt\}", word):
+        raise PydanticCustomError("prompt", "The prompt should be a whole argument, or follow --flag=")
+    return word
+
+
+def _by_lower_case(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    found = {name.strip().lower(): one for name, one in value.items() if one is not None}
+    if len(found) < len(_without_nulls(value)):
+        raise PydanticCustomError("twice", "Two names differ only in letter case")
+    return found
+
+
+Words = list[Annotated[Text, AfterValidator(_prompt_stands_alone)]]
+AgentId = Annotated[str, _matching(r"(?!all$)[a-z][\w.-]{0,23}", "one word of up to 24 letters, but not all")]
+
+
+class ExternalAgent(Section):
+    """Without a command, it adds to the preset of its name."""
+
+    command: Words = []
+    args: Words = []
+    env: Annotated[dict[Variable, Text], BeforeValidator(_without_nulls)] = Field({}, repr=False)
+    keys: list[Variable] = []
+    level: Annotated[Level | None, AnyCase] = None
+
+
 class UserSettings(Section):
     """`~/.parallel/config.json`."""
 
@@ -120,6 +152,13 @@ class UserSettings(Section):
     default_provider: Trimmed = ""
     """The provider for new agents"""
     providers: list[Provider] = []
+    external_agents: Annotated[dict[AgentId, ExternalAgent], BeforeValidator(_by_lower_case)] = {}
+    default_agent: Annotated[Trimmed, AnyCase] = ""
+    """The external agent that takes new tasks in place of a model"""
+    agent_silence_seconds: PositiveInt = 900
+    """How long an external agent may give no sign of life"""
+    orchestration: bool = False
+    """Let agents start and prompt other agents"""
     review_model: Trimmed = ""
     """The [provider:]model for Ask, tours and reviews"""
     self_ratings: bool = False
@@ -143,7 +182,7 @@ class UserSettings(Section):
     max_cost_per_agent: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """Dollars before an agent stops"""
     max_team_agents: PositiveInt = 3
-    """How many of a lead's tasks run at once"""
+    """How many agents that one agent started run at once"""
     max_team_tokens: PositiveInt = 40_000_000
     """Tokens before a lead and its agents stop"""
     max_team_cost: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None

@@ -51,13 +51,13 @@ class Crew:
     def _hear(self, event: e.Event) -> None:
         if not isinstance(event, e.TasksApproved | e.StateChanged | e.StatusSet | e.Replied):
             return
-        members = self._team.board.members
-        if not (lead := members[members[event.agent].lead or event.agent]).tasks:
-            return
+        member = self._team.board.members[event.agent]
+        lead = self._team.board.members[member.lead or member.alias]
         if not isinstance(event, e.Replied):
-            self._keep(self._advance(lead))
-        elif run := self._team.running.get(event.agent):
-            self._hold_to_the_limits(lead, run.agent.settings)
+            if lead.tasks:
+                self._keep(self._advance(lead))
+        elif (lead.tasks or member.parent) and (run := self._team.running.get(event.agent)):
+            self._hold_to_the_limits(member, run.agent.settings)
 
     async def _advance(self, lead: Member) -> None:
         board = self._team.board
@@ -110,8 +110,8 @@ class Crew:
             )
         return "\n".join(parts)
 
-    def _hold_to_the_limits(self, lead: Member, settings: Settings) -> None:
-        crew = [lead, *children(self._team.board, lead)]
+    def _hold_to_the_limits(self, member: Member, settings: Settings) -> None:
+        crew = self._team.board.family(member)
         spent = sum((member.spent for member in crew), Spending())
         if settings.max_team_cost and spent.dollars >= settings.max_team_cost:
             limit = f"${settings.max_team_cost:g} (maxTeamCost)"

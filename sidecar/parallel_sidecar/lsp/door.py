@@ -16,7 +16,9 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.lsp.channel import Channel
 from parallel_sidecar.lsp.loading import lasting
 from parallel_sidecar.lsp.session import Client, Session, is_terminal
+from parallel_sidecar.lsp.tool_session import ToolSession, is_for_tools
 from parallel_sidecar.protocol.events import Event, StateChanged
+from parallel_sidecar.protocol.link import Json
 from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 from parallel_sidecar.workspace import Workspace
 
@@ -60,8 +62,7 @@ class Door:
             _reply(writer, ok=client is not None)
             channel = Channel(reader, writer)
             if client and (first := await channel.receive()):
-                kind = Session if is_terminal(first) else await asyncio.to_thread(_editor_session)
-                await kind(self._workspace, client, channel).serve(first)
+                await (await _kind_of_session(first))(self._workspace, client, channel).serve(first)
         except (OSError, ValueError, EOFError):
             pass  # The client hung up, or does not speak LSP.
         finally:
@@ -123,6 +124,12 @@ async def _first_line(reader: asyncio.StreamReader) -> bytes:
             return await reader.readline()
     except ValueError:
         raise ParallelError("The greeting passed 4 MiB, which is the limit.") from None
+
+
+async def _kind_of_session(first: Json) -> type[Session] | type[ToolSession]:
+    if is_for_tools(first):
+        return ToolSession
+    return Session if is_terminal(first) else await asyncio.to_thread(_editor_session)
 
 
 @functools.cache

@@ -158,10 +158,12 @@ class Session:
         return False
 
     def _parsed(self, shape: type[W], params: object) -> W:
-        try:
-            return shape.model_validate(params)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise self._bad_params(
-                f"{'.'.join(map(str, fault['loc'])) or 'params'}: {fault['msg']}"
-            ) from None
+        return parsed(shape, params, self._bad_params)
+
+
+def parsed(shape: type[W], params: object, bad_params: type[Exception] = BadParams) -> W:
+    try:
+        return shape.model_validate(params)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise bad_params(f"{'.'.join(map(str, fault['loc'])) or 'params'}: {fault['msg']}") from None

@@ -18,6 +18,8 @@ from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 Json = dict[str, Any]
 
 START_SECONDS = 30
+TICKET = "PARALLEL_AGENT_TICKET"
+"""The variable by which `prl mcp` knows that the sidecar started its agent."""
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_HEADER_BYTES = 8 << 10
 TOO_LARGE = "A message passed 64 MiB, which is the limit."

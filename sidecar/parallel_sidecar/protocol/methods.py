@@ -1,6 +1,6 @@
 """The `parallel/*` methods and what they carry. docs/protocol.md describes each."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeInt
 
@@ -39,6 +39,32 @@ class ClientOptions(Wire):
     name: str = ""
     """For `/doctor`: what the client is, and the release of Parallel that it came from."""
     version: str = ""
+
+
+class ToolsParams(Wire):
+    """Sent in place of `initialize`, it opens a session that can only call tools."""
+
+    ticket: str = ""
+    """That of an agent which the sidecar started. Without one, the first call joins the team."""
+    yolo: bool = False
+
+
+class Tools(Wire):
+    tools: list[dict[str, Any]]
+    """Each has a name, a description and the JSON schema of its `parameters`."""
+    instructions: str = ""
+
+
+class CallParams(Wire):
+    name: str
+    arguments: dict[str, Any] = {}
+    client: str = ""
+    """The name to join under."""
+
+
+class ToolResult(Wire):
+    text: str
+    ok: bool
 
 
 class ServerDetails(Wire):
@@ -250,6 +276,8 @@ class Method(NamedTuple):
 METHODS = {
     "parallel/commands": Method("client", None, Commands),
     "parallel/complete": Method("client", CompleteParams, Completions),
+    "parallel/tools": Method("client", ToolsParams, Tools),
+    "parallel/call": Method("client", CallParams, ToolResult),
     "parallel/state": Method("server", TeamState, None),
     "parallel/document": Method("server", DocumentPiece, None),
     "parallel/timeline": Method("server", TimelineUpdate, None),

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 
 from pydantic import (
     AliasChoices,
+    BaseModel,
     BeforeValidator,
     Field,
     ValidationError,
@@ -27,7 +28,7 @@ from parallel_sidecar.review.errands import Errand
 
 MAX_REPLY_CHARS = 200_000
 MAX_MATERIAL_CHARS = 300_000
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=BaseModel)
 
 Tone = Annotated[
     CardTone,

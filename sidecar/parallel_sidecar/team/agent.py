@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.config.settings import Settings
@@ -23,6 +23,9 @@ from parallel_sidecar.team.waits import Waits
 from parallel_sidecar.tree.guard import Guard
 from parallel_sidecar.tree.tree import Tree
 
+if TYPE_CHECKING:
+    from parallel_sidecar.team.team import Team
+
 T = TypeVar("T")
 
 
@@ -39,10 +42,8 @@ class Interrupted(Exception):
     """A message came while the agent was waiting."""
 
 
-class Runner(Protocol):
-    """What it means to run an agent: to its end, from wherever its journal left off."""
-
-    async def run(self) -> Outcome: ...
+Runner = Callable[["Agent"], Awaitable[Outcome]]
+"""What it means to run an agent: to its end, from wherever its journal left off."""
 
 
 @dataclass
@@ -51,6 +52,7 @@ class Agent:
 
     member: Member
     tree: Tree
+    team: "Team"
     board: Board
     prompts: Prompts
     notes: Notes
@@ -76,8 +78,8 @@ class Agent:
     def alias(self) -> str:
         return self.member.alias
 
-    def steer(self, text: str) -> None:
-        self.tree.journal.record(Steered(agent=self.alias, text=text))
+    def steer(self, text: str, by: str = "") -> None:
+        self.tree.journal.record(Steered(agent=self.alias, text=text, by=by))
         self.steered.set()
         self.nudged.set()
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from parallel_sidecar.config.endpoint import GUEST
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol import events as e
@@ -28,6 +29,10 @@ class Member(Wire):
     images: list[e.Attachment] = []
     role: str = ""
     extra_tools: list[str] = []
+    level: e.Level | None = None
+    own_session: str = ""
+    """An external agent's."""
+    parent: str = ""
     started_at: float
     ended_at: float | None = None
     state: e.State = "working"
@@ -70,6 +75,11 @@ class Member(Wire):
     @property
     def is_live(self) -> bool:
         return self.state not in e.FINAL_STATES
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether it came through `prl mcp`, so that we can neither start nor restore it."""
+        return bool(self.level) and self.model.startswith(f"{GUEST}:")
 
     @property
     def label(self) -> str:
@@ -117,6 +127,10 @@ class Member(Wire):
                 del self.unread[: event.steering]
             case e.PlanApproved():
                 self.mode = "task"
+            case e.Connected():
+                self.level, self.own_session = event.level, event.session
+            case e.Replied(is_midway=True):
+                self.steps = event.step
             case e.Replied():
                 self.steps, self.context_tokens = event.step, event.usage.tokens_in + event.usage.tokens_out
                 self.model = event.model
@@ -200,7 +214,7 @@ class Board(Fold):
             case e.AgentStarted():
                 facts = event.model_dump(
                     include={"name", "tree", "mode", "task", "context", "model", "pinned", "effort", "images"}
-                    | {"role", "extra_tools"}
+                    | {"role", "extra_tools", "level", "parent"}
                 )
                 self.members[event.agent] = Member(alias=event.agent, started_at=event.at, **facts)
             case e.NotePosted():
@@ -303,6 +317,16 @@ class Board(Fold):
     def recent(self) -> list[Member]:
         """The listed agents that are at work, or among the last to have ended."""
         return list(self._roster.recent)
+
+    def family(self, member: Member) -> list[Member]:
+        """The agent that the human started, and all that came of it. Parents come before their children."""
+        while elder := member.parent or member.lead:
+            member = self.members[elder]
+        found = {member.alias: member}
+        for other in self.members.values():
+            if (other.parent or other.lead) in found:
+                found[other.alias] = other
+        return list(found.values())
 
     def label(self, author: str) -> str:
         """An agent's name and alias. Other authors name themselves."""

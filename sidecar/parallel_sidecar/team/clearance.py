@@ -77,6 +77,15 @@ async def clear_secret(agent: Agent, path: str) -> None:
     """Returns if the agent may read a likely secret."""
     if agent.member.role:
         raise ParallelError(f"Refused: {path} is likely a secret. Go on without it.")
+    await _ask_unless_yolo(agent, "wants to read a likely secret", path)
+
+
+async def clear_tool(agent: Agent, call: str) -> None:
+    """Returns if an external agent may use a tool of its own, of which we know nothing."""
+    await _ask_unless_yolo(agent, "wants to use a tool of its own", call)
+
+
+async def _ask_unless_yolo(agent: Agent, title: str, body: str) -> None:
     if agent.seat.approvals.mode(agent.settings) == "yolo":
         return
     if not agent.seat.attended:
@@ -84,5 +93,5 @@ async def clear_secret(agent: Agent, path: str) -> None:
             "Denied: this needs approval, and a headless run without --yolo has nobody to ask. "
             "Go on without it, and say so in your summary."
         )
-    if await agent.ask("approval", "wants to read a likely secret", path, [ALLOW, DENY]) != ALLOW:
+    if await agent.ask("approval", title, body, [ALLOW, DENY]) != ALLOW:
         raise ParallelError(_DENIED)

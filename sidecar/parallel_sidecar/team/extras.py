@@ -3,7 +3,7 @@
 What an agent has of them is recorded when it starts, so that its tool list never changes.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from parallel_sidecar.config.settings import Settings
@@ -45,5 +45,10 @@ class Extras(NamedTuple):
         """The tools that it can name, and the list that its model is given."""
         if role := self.role_of(member):
             return {tool.tool: tool for tool in role.tools}, [tool.schema_for_model() for tool in role.tools]
-        added = {tool.tool: tool for tool, _ in self.optional if tool.tool in member.extra_tools}
-        return TOOLS | added, offered(member.mode) + [tool.schema_for_model() for tool in added.values()]
+        return self.tools_for(member.mode, member.extra_tools)
+
+    def tools_for(
+        self, mode: Mode, extra_tools: Collection[str]
+    ) -> tuple[dict[str, type[Tool]], list[dict[str, Any]]]:
+        added = {tool.tool: tool for tool, _ in self.optional if tool.tool in extra_tools}
+        return TOOLS | added, offered(mode) + [tool.schema_for_model() for tool in added.values()]

@@ -10,6 +10,7 @@ from parallel_sidecar.team.team import Team
 
 RESTORE, LEAVE = "Restore", "Leave it stopped"
 INTERRUPTED = "The sidecar ended while this agent was at work. /restore continues it."
+CUT_OFF = "The sidecar ended. With its next call, this agent joins anew."
 
 
 class Recovery:
@@ -21,8 +22,11 @@ class Recovery:
         for number, prompt in list(team.board.prompts.items()):
             journal.record(PromptClosed(agent=prompt.agent, prompt=number))
         for member in team.board.live():
+            detail = CUT_OFF if member.is_guest else INTERRUPTED
             journal.record(
-                StateChanged(agent=member.alias, state="stopped", detail=INTERRUPTED, interrupted=True)
+                StateChanged(
+                    agent=member.alias, state="stopped", detail=detail, interrupted=not member.is_guest
+                )
             )
         for member in team.board.listed():
             if member.interrupted:

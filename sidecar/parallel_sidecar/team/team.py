@@ -44,6 +44,7 @@ class Assignment(NamedTuple):
     role: str = ""
     prepare: Callable[[Agent], Awaitable[None]] | None = None
     """Done in the agent's name before its first model call. Continuing the agent does not repeat it."""
+    parent: str = ""
 
 
 class Run(NamedTuple):
@@ -52,12 +53,12 @@ class Run(NamedTuple):
 
 
 class Team:
-    def __init__(self, journal: Journal, runner_for: Callable[[Agent], Runner], extras: Extras) -> None:
+    def __init__(self, journal: Journal, runner: Runner, extras: Extras) -> None:
         self.board = journal.fold("board", Board)
         self.layers = Layers(journal.file.parent, lambda: self.board.session)
         self.prompts = Prompts(journal)
         self.running: dict[str, Run] = {}
-        self._journal, self._runner_for, self._extras = journal, runner_for, extras
+        self._journal, self._runner, self._extras = journal, runner, extras
         self._notes = Notes(journal, self.board)
         self._waits = Waits(self.board)
         self._guards: dict[str, Guard] = {}
@@ -65,7 +66,9 @@ class Team:
         self.permissions = Permissions(journal.file.with_name("permissions.json"))
         self.after_run: list[Callable[[Agent, Outcome], Awaitable[None]]] = []
         """Awaited before an agent that finished is shown as such."""
-        self._reaper = Reaper()
+        self.before_revival: list[Callable[[Member], None]] = []
+        """Each raises if a finished agent cannot be continued."""
+        self.reaper = Reaper()
         journal.listen(self._spread)
 
     async def start(self, seat: Seat, tree: Tree, assignment: Assignment) -> Member:
@@ -80,30 +83,47 @@ class Team:
             task=assignment.task,
             context=assignment.context,
             model=endpoint.label,
-            pinned=bool(assignment.model),
+            pinned=bool(assignment.model) or endpoint.is_external,
             effort=assignment.effort,
             images=list(assignment.images),
             role=assignment.role,
             extra_tools=self._extras.switched_on(settings, assignment.mode),
+            level=endpoint.launch.recipe.level
+            if endpoint.launch
+            else "guarded"
+            if endpoint.is_external
+            else None,
+            parent=assignment.parent,
         )
         self._journal.record(started)
         member = self.board.members[alias]
         self._launch(member, tree, seat, settings, endpoint, position, since=0, prepare=assignment.prepare)
         return member
 
-    async def send(self, member: Member, seat: Seat, tree: Tree, text: str, model: str | None = None) -> None:
+    async def send(
+        self, member: Member, seat: Seat, tree: Tree, text: str, model: str | None = None, by: str = ""
+    ) -> None:
         """Steers a live agent, or continues the conversation of one that has finished."""
+        (await self.revive(member, seat, tree, model)).steer(text, by)
+
+    async def revive(self, member: Member, seat: Seat, tree: Tree, model: str | None = None) -> Agent:
         if member.pruned:
             raise ParallelError(f"The conversation of {member.label} has been pruned. Start a new task.")
         position = (await tree.git.head()).position
         if member.alias not in self.running:
+            for check in self.before_revival:
+                check(member)
             model = member.model if member.pinned else model
             model = model and on_its_own_server(self.settings(seat), model)
             settings, endpoint = self.equip(seat, model, member.effort)
+            if endpoint.is_external and not member.level:  # A conversation cannot move to another program.
+                settings, endpoint = self.equip(
+                    seat, on_its_own_server(settings, member.model), member.effort
+                )
             ended_at = member.ended_at or 0
             self._journal.record(e.StateChanged(agent=member.alias, state="working"))
             self._launch(member, tree, seat, settings, endpoint, position, since=ended_at)
-        self.running[member.alias].agent.steer(text)
+        return self.running[member.alias].agent
 
     async def stop(self, aliases: list[str], reason: str) -> None:
         tasks = [self.running[alias].task for alias in aliases if alias in self.running]
@@ -148,6 +168,7 @@ class Team:
         agent = Agent(
             member=member,
             tree=tree,
+            team=self,
             board=self.board,
             prompts=self.prompts,
             notes=self._notes,
@@ -157,7 +178,7 @@ class Team:
             settings=settings,
             read_settings=lambda: self.settings(seat),
             endpoint=endpoint,
-            shell=Shell({**seat.env, **settings.env}, known_keys(settings, seat.env), self._reaper),
+            shell=Shell({**seat.env, **settings.env}, known_keys(settings, seat.env), self.reaper),
             permissions=self.permissions,
             awareness=Awareness(member, self.board, tree),
             position=position,
@@ -189,7 +210,7 @@ class Team:
         try:
             if prepare:
                 await prepare(agent)
-            outcome = await self._runner_for(agent).run()
+            outcome = await self._runner(agent)
             for step in self.after_run:
                 await step(agent, outcome)
         except asyncio.CancelledError as stopped:
@@ -212,7 +233,7 @@ class Team:
             state=outcome.state,
             detail=outcome.result,
             loose_ends=agent.member.loose_ends,
-            interrupted=outcome.result == SHUT_DOWN,
+            interrupted=outcome.result == SHUT_DOWN and not agent.member.is_guest,
         )
         try:
             if outcome.state == "done":

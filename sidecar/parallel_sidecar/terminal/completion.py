@@ -44,6 +44,7 @@ compdef _prl prl""",
 }
 _OWN_COMMANDS = {
     "completion": "Print a script that completes prl",
+    "mcp": "Let an agent join the team, as its MCP server",
     "demo": "Watch three agents on a sample project",
 }
 

@@ -1,4 +1,4 @@
-"""The LSP client of the hub and of attach, which listen while they wait for keys."""
+"""The LSP client of the hub, attach and `prl mcp`, which listen while they wait for their input."""
 
 import asyncio
 import itertools
@@ -36,11 +36,15 @@ class Connection:
         self._reading = asyncio.create_task(self._read(reader))
 
     @classmethod
-    async def open(cls, folder: Path, *, yolo: bool) -> "Connection":
+    async def dial(cls, folder: Path) -> "Connection":
         socket = await asyncio.to_thread(link.connect, folder)
-        connection = cls(folder, *await asyncio.open_unix_connection(sock=socket))
+        return cls(folder, *await asyncio.open_unix_connection(sock=socket))
+
+    @classmethod
+    async def open(cls, folder: Path, *, yolo: bool) -> "Connection":
+        connection = await cls.dial(folder)
         options = dict.fromkeys(("terminal", "hub", "steps", "timeline", "events"), True)
-        await connection._request("initialize", introduction(**options, yolo=yolo))
+        await connection.request("initialize", introduction(**options, yolo=yolo))
         return connection
 
     def listen(self, listener: Listener) -> None:
@@ -52,7 +56,7 @@ class Connection:
         self._writer.close()
 
     async def run(self, line: str) -> Json:
-        view = await self._request(
+        view = await self.request(
             "workspace/executeCommand", {"command": "parallel.run", "arguments": [line]}
         )
         if view["kind"] == "tour":  # An answer that was left while it streamed comes back without its stream.
@@ -77,17 +81,22 @@ class Connection:
     async def _complete(self, line: str) -> Json:
         line = line if line.startswith(("/", "@")) else f"/task {line}"
         try:
-            return await self._request("parallel/complete", {"line": line})
+            return await self.request("parallel/complete", {"line": line})
         except ParallelError:
             return {}  # The listener hears that the sidecar has gone.
 
-    async def _request(self, method: str, params: Json) -> Json:
+    async def request(self, method: str, params: Json) -> Json:
         if not self.is_open:
             raise ParallelError(GONE)
         number = next(self._ids)
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
         self._writer.write(link.frame({"id": number, "method": method, "params": params}))
-        message = await answer
+        try:
+            message = await answer
+        except asyncio.CancelledError:
+            if self._answers.pop(number, None) and not self._writer.is_closing():
+                self._writer.write(link.frame({"method": "$/cancelRequest", "params": {"id": number}}))
+            raise
         if "error" in message:
             raise ParallelError(message["error"]["message"])
         return dict(message["result"])

@@ -17,6 +17,7 @@ usage: prl [--yolo] [--no-update]                    open the hub
        prl attach AGENT [--root DIR]                 follow and steer one agent
        prl COMMAND [ARGUMENT...] [--json] [--yolo]   run a command; prl help lists them
        prl --headless TASK... [--json] [--yolo]      run one agent a task, and wait for all
+       prl mcp [--root DIR] [--yolo]                 let an agent join the team, as its MCP server
        prl completion bash|zsh|fish                  print a script that completes prl
        prl demo                                      watch three agents on a sample project
        prl --version
@@ -24,7 +25,7 @@ usage: prl [--yolo] [--no-update]                    open the hub
   --json        print the data behind the view
   --yolo        the agents that this call starts run commands without asking
   --no-update   do not look for a newer release
-  --model=M --effort=E --image=FILE --yes
+  --agent=ID --model=M --effort=E --image=FILE --yes
                 with --headless: given to every task
   --            ends the flags"""
 _FLAGS = {"--headless", "--json", "--yolo", "--no-update", "--version", "--help", "-h"}
@@ -71,6 +72,8 @@ def _dispatch(arguments: list[str]) -> int:
             return _attach(rest, yolo=yolo)
         case ["completion", *rest]:
             return completion.run(rest, _FLAGS)
+        case ["mcp", *rest]:
+            return _serve_mcp(rest, yolo=yolo)
         case ["demo"]:
             from parallel_sidecar.terminal.demo.run import run_demo
 
@@ -86,7 +89,7 @@ def _sort(arguments: list[str]) -> tuple[set[str], list[str], list[str]]:
     others = [index for index, word in enumerate(given) if word not in _FLAGS]
     plain = [index for index in others if not _is_task_option(given[index])]
     is_headless = "--headless" in given[: plain[0] if plain else end] or given[-1:] == ["--headless"]
-    is_sentence = len(plain) > 1 and not is_headless and given[plain[0]] != "attach"
+    is_sentence = len(plain) > 1 and not is_headless and given[plain[0]] not in ("attach", "mcp")
     text = range(plain[1], others[-1]) if is_sentence else range(0)
     flags = {word for index, word in enumerate(given) if word in _FLAGS and index not in text}
     words = [word for index, word in enumerate(given) if word not in _FLAGS or index in text]
@@ -94,7 +97,7 @@ def _sort(arguments: list[str]) -> tuple[set[str], list[str], list[str]]:
 
 
 def _is_task_option(word: str) -> bool:
-    if word.startswith(("--model=", "--effort=")):
+    if word.startswith(("--agent=", "--model=", "--effort=")):
         return " " not in word
     return word == "--yes" or word.startswith("--image=")
 
@@ -117,8 +120,29 @@ def _open_hub(*, yolo: bool, look_for_updates: bool) -> int:
     return run_hub(Path.cwd(), yolo=yolo, look_for_updates=look_for_updates)
 
 
+def _with_root_apart(words: list[str]) -> list[str]:
+    return [part for word in words for part in (word.split("=", 1) if word.startswith("--root=") else [word])]
+
+
+def _serve_mcp(words: list[str], *, yolo: bool) -> int:
+    match _with_root_apart(words):
+        case []:
+            root = "."
+        case ["--root", root]:
+            pass
+        case _:
+            screen.complain("Usage: prl mcp [--root DIR] [--yolo]")
+            return 2
+    if os.isatty(0):
+        screen.complain("prl mcp is for another agent to start. Add it to that agent's MCP servers.")
+        return 2
+    from parallel_sidecar.terminal.mcp import run_mcp
+
+    return run_mcp(Path(root), yolo=yolo)
+
+
 def _attach(words: list[str], *, yolo: bool) -> int:
-    match [part for word in words for part in (word.split("=", 1) if word.startswith("--root=") else [word])]:
+    match _with_root_apart(words):
         case [agent] if not agent.startswith("-"):
             root = "."
         case [agent, "--root", root] | ["--root", root, agent]:

@@ -14,7 +14,7 @@ from parallel_sidecar.tree.authorship import HUMAN
 from parallel_sidecar.tree.beliefs import Belief, Beliefs
 from parallel_sidecar.tree.buffers import editor_lines
 from parallel_sidecar.tree.disk import is_secret
-from parallel_sidecar.tree.hunks import Hunk, Lines, diff, merge, touches
+from parallel_sidecar.tree.hunks import Hunk, Lines, diff, merge, overlaps, regions, spliced, touches
 from parallel_sidecar.tree.ranges import ranges
 from parallel_sidecar.tree.replace import not_found, replace_exactly, replace_loosely
 from parallel_sidecar.tree.text import as_bytes, as_text, byte_lines, is_binary, patch, with_lf
@@ -58,6 +58,28 @@ class Guard:
         base = self._whole(path).content
         _require_text(path, base)
         return self._apply(Proposal(path, base, as_bytes(text, base), current))
+
+    async def write_copy(self, path: str, text: str) -> Written:
+        """For an external agent's own tools, which write a whole file also for an edit.
+
+        The text may come from the model, or from a newer copy that the tool has just fetched. What it shares
+        with others' changes is taken out, so that the model is not thought to know them.
+        """
+        current = await self._tree.lookout.current(path)
+        if current is None and path not in self.beliefs.files:
+            return await self.write(path, text)
+        belief = self._belief(path, current)
+        _require_text(path, belief.content)
+        wanted = as_bytes(text, current or belief.content)
+        old, new, now = map(byte_lines, (belief.content, wanted, current))
+        shared = [one for one in regions(old, new, now, overlaps) if one.outcome == "same"]
+        own = spliced(new, [(region.ours, region.base.of(old)) for region in shared])
+        for hunk in diff(old, own):
+            if (unseen := belief.seen.find(0, hunk.start, hunk.end)) >= 0:
+                raise Refused(f"Refused: you have not seen line {unseen + 1} of {path}. Read it first.")
+        if own == old and shared:
+            return Written([])
+        return self._apply(Proposal(path, belief.content, b"".join(own), current))
 
     async def edit(self, path: str, old: str, new: str, *, everywhere: bool = False) -> Written:
         current = await self._tree.lookout.current(path)

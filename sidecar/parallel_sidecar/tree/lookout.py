@@ -81,14 +81,14 @@ class Lookout:
     async def command(self, agent: str, step: int) -> AsyncIterator[None]:
         """Whatever bypasses the guard meanwhile is put down to this agent's command."""
         await self.catch_up()
-        self._tracker.commands[agent] = step
+        self._tracker.begin_command(agent, step)
         try:
             yield
         finally:
             try:
                 await self.catch_up()
             finally:
-                del self._tracker.commands[agent]
+                self._tracker.end_command(agent, step)
 
     def glance_at(self, paths: Collection[str]) -> None:
         """Without a watcher, this is how an agent hears of changes to the files that it has read."""

@@ -19,8 +19,9 @@ class Tracker:
     def __init__(self, disk: Disk, journal: Journal, records: dict[str, FileRecord], buffers: Buffers):
         self.known: dict[str, bytes | None] = {}
         self.known_bytes = 0
-        self.commands: dict[str, int] = {}
-        """The agents whose commands are running, each with its step."""
+        self._commands: list[tuple[str, int]] = []
+        self.watched: dict[str, int] = {}
+        """The agents that may write at any time, each with its step. A running command is likelier."""
         self.agents_at_work = 0
         """While there are none, another program's change is recorded only if the file has authors."""
         self.on_change: list[Callable[[str | None], None]] = []
@@ -58,6 +59,17 @@ class Tracker:
         if content != self.known[path]:
             self._bypassed(path, content, {"author": "program"} if by_git else self._suspects())
         return self.known[path]
+
+    @property
+    def commands(self) -> dict[str, int]:
+        """The agents that may be changing files behind the guard's back, each with its step."""
+        return dict(self._commands) or self.watched
+
+    def begin_command(self, agent: str, step: int) -> None:
+        self._commands.append((agent, step))
+
+    def end_command(self, agent: str, step: int) -> None:
+        self._commands.remove((agent, step))
 
     def forget_deletions(self) -> None:
         self._deleted.clear()

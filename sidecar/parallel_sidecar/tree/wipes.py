@@ -33,10 +33,17 @@ async def watching_for_wipes(tree: Tree, agent: str, step: int) -> AsyncIterator
         yield wipes
     finally:
         stop_listening()
-        moved = {change.after for change in changes if change.before is None}
-        for change in changes:
-            if len(wipes) < MAX_CONFLICTS and (change.after or change.before not in moved):
-                wipes += await _wiped_by(tree, change, agent, step)
+        wipes += await wipes_among(tree, changes, agent, step)
+
+
+async def wipes_among(tree: Tree, changes: list[FileChanged], agent: str, step: int) -> list[ConflictOpened]:
+    """Opens a conflict for each change that has erased lines which are still gone."""
+    wipes: list[ConflictOpened] = []
+    moved = {change.after for change in changes if change.before is None}
+    for change in changes:
+        if len(wipes) < MAX_CONFLICTS and (change.after or change.before not in moved):
+            wipes += await _wiped_by(tree, change, agent, step)
+    return wipes
 
 
 class _Added:

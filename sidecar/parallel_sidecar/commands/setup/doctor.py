@@ -96,6 +96,10 @@ async def _model(caller: Caller, settings: Settings | None) -> list[Finding]:
 
 async def _ask_the_server(caller: Caller, endpoint: Endpoint) -> list[Finding]:
     """The test call has the last word, since a server may keep its list from a key that can call."""
+    if endpoint.is_external:
+        await caller.workspace.hosts.ping(endpoint)
+        own = [Finding(check, "ok", f"{endpoint.recipient} sees to that itself.") for check in _MODEL_CHECKS]
+        return [*own, Finding("model", "ok", f"{endpoint.recipient} answers.")]
     listed = []
     try:
         listed = await caller.workspace.model(endpoint).listed()

@@ -9,8 +9,10 @@ from weakref import WeakKeyDictionary
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.commands.dialog import Dialog
+from parallel_sidecar.commands.roster import installed
 from parallel_sidecar.commands.setup.probes import running_servers
 from parallel_sidecar.config.endpoint import (
+    AGENT,
     USUAL,
     Endpoint,
     choose_endpoint,
@@ -136,6 +138,8 @@ def _switch(caller: Caller, name: str) -> View:
         caller.forget_for_the_session("model")
         return _said(choose_endpoint(caller.settings(), env), "")
     endpoint = choose_endpoint(settings, env, name)
+    if endpoint.is_external:
+        caller.workspace.model(endpoint)  # Raises for one that only joins by itself.
     caller.workspace.team.layers.set("session", env, "model", endpoint.label)
     return _said(endpoint, f", for this session's new agents. /model {USUAL} goes back")
 
@@ -148,7 +152,8 @@ def _said(endpoint: Endpoint, ending: str) -> View:
         "server": endpoint.server,
         "effort": endpoint.effort or None,
     }
-    return MessageView(text=f"Model: {endpoint.model} at {endpoint.recipient}{effort}{ending}.", data=data)
+    name = endpoint.recipient if endpoint.launch else f"{endpoint.model} at {endpoint.recipient}"
+    return MessageView(text=f"Model: {name}{effort}{ending}.", data=data)
 
 
 def model_names(caller: Caller) -> dict[str, str]:
@@ -156,7 +161,7 @@ def model_names(caller: Caller) -> dict[str, str]:
         known = caller.settings().providers
     except ConfigError:
         return {}
-    return {
+    return {f"{AGENT}:{name}": title for name, title in installed(caller).items()} | {
         f"{provider.id}:{name}": visible(provider.name)
         for provider in known
         for name in (provider.default_model, *provider.models)

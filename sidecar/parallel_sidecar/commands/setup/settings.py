@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word
 from parallel_sidecar.config.endpoint import provider_named
+from parallel_sidecar.config.external import recipe_named
 from parallel_sidecar.config.files import complaint
 from parallel_sidecar.config.layers import SHAPES, Scope
 from parallel_sidecar.config.settings import EFFORTS, Settings
@@ -78,6 +79,8 @@ def _change(caller: Caller, scope: Scope, setting: Setting, entry: str, text: st
         except ValidationError as error:
             raise ParallelError(f"{label} was not changed: {complaint(error)}.") from None
         value = parsed[entry] if entry else parsed
+    if setting.name == "default_agent" and value:
+        recipe_named(caller.settings(), text).find(caller.seat.env)
     if setting.name == "default_provider" and value:
         if not (provider := provider_named(caller.settings(), text)):
             raise ParallelError(

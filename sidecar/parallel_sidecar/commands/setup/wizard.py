@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
 from parallel_sidecar.commands.dialog import Dialog
+from parallel_sidecar.commands.roster import installed
 from parallel_sidecar.commands.setup.probes import running_servers, try_a_tool
 from parallel_sidecar.config.endpoint import (
+    AGENT,
     Endpoint,
     choose_endpoint,
     endpoint_of,
@@ -50,6 +52,8 @@ class Wizard:
         self._running: dict[str, str] = {}
         self._has_worked = False
         self._problem: str | None = None
+        self._agent: Endpoint | None = None
+        """Set if an external agent takes the model's place."""
 
     async def run(self, opening: str = "", provider: str = "") -> str:
         """Returns what was saved, and where."""
@@ -59,7 +63,7 @@ class Wizard:
         stage: Stage | None = self._begin_with(provider) if provider else self._ask_provider
         while stage:
             stage = await stage()
-        return await self._save()
+        return self._save_the_agent(self._agent) if self._agent else await self._save()
 
     async def _ask(self, topic: str, body: str, choices: list[Choice], field: Input | None = None) -> str:
         problem, self._problem = self._problem, None
@@ -85,8 +89,31 @@ class Wizard:
             if preset.name not in ready:
                 (ready if found else others)[preset.name] = choice
         custom = Choice(value=CUSTOM, title="Custom endpoint", detail="any OpenAI-compatible server")
-        choices = [*ready.values(), custom, *others.values()]
-        return self._begin_with(await self._ask("provider", "Who serves the model?", choices))
+        agents = [
+            Choice(value=f"{AGENT}:{name}", title=title, detail="an installed agent, with its own login")
+            for name, title in installed(self._caller).items()
+        ]
+        choices = [*ready.values(), *agents, custom, *others.values()]
+        answer = await self._ask("provider", "Who serves the model?", choices)
+        is_an_agent = answer in (choice.value for choice in agents)
+        return functools.partial(self._try_the_agent, answer) if is_an_agent else self._begin_with(answer)
+
+    async def _try_the_agent(self, label: str) -> Stage | None:
+        try:
+            endpoint = choose_endpoint(self._settings, self._env, label)
+            await self._caller.workspace.hosts.ping(endpoint)
+        except ParallelError as error:
+            self._problem = str(error)
+            return self._ask_provider
+        self._agent = endpoint
+        return None
+
+    def _save_the_agent(self, endpoint: Endpoint) -> str:
+        self._caller.save_for_good("defaultAgent", endpoint.model)
+        self._caller.save_for_good("language", self._language)
+        self._caller.forget_for_the_session("model")
+        overruled = " But the environment overrides it here: unset PARALLEL_BASE_URL."
+        return f"{endpoint.recipient} takes new tasks." + overruled * bool(self._env.get("PARALLEL_BASE_URL"))
 
     def _begin_with(self, name: str) -> Stage:
         self._preset = preset_named(name)
@@ -255,6 +282,8 @@ class Wizard:
         layers.set_provider("user", self._env, provider.name, facts)
         layers.session_keys.pop(provider.url, None)
         caller.save_for_good("language", self._language)
+        if caller.settings().default_agent:
+            caller.save_for_good("defaultAgent", None)
         caller.forget_for_the_session("model", "defaultProvider")
 
     async def _keep_for_the_session(self) -> None:

@@ -24,6 +24,7 @@ AnyEvent = Annotated[
     | ToolStarted
     | ToolFinished
     | Compacted
+    | Connected
     | Warned
     | StatusSet
     | StepsSet

@@ -8,6 +8,8 @@ from parallel_sidecar.protocol.wire import Wire
 Mode = Literal["task", "ask", "plan"]
 State = Literal["working", "waiting", "paused", "done", "error", "stopped"]
 FINAL_STATES: frozenset[State] = frozenset({"done", "error", "stopped"})
+Level = Literal["guarded", "watched"]
+"""Whether an external agent's writes are checked before they happen, or recorded afterwards."""
 Topic = Literal["approval", "question", "plan", "branch", "conflict", "restore", "checks"]
 
 
@@ -37,6 +39,19 @@ class AgentStarted(Event):
     """Such as `reviewer`. An agent with a role stands apart: its only news is contracts and notes to it."""
     extra_tools: list[str] = []
     """The optional tools that were on when it started."""
+    level: Level | None = None
+    """Only an external agent has one."""
+    parent: str = ""
+    """The agent that started it with `create_task`."""
+
+
+class Connected(Event):
+    """An external agent's program is ready, or has turned out to be less guarded than was thought."""
+
+    kind: Literal["connected"] = "connected"
+    level: Level
+    session: str = ""
+    """The program's own name for the conversation, with which it can be continued."""
 
 
 class StateChanged(Event):
@@ -58,6 +73,8 @@ class Steered(Event):
 
     kind: Literal["steered"] = "steered"
     text: str
+    by: str = ""
+    """Set if not the human sent it, but the agent that started this one."""
 
 
 class Briefed(Event):
@@ -107,6 +124,8 @@ class Replied(Event):
     origin: str
     """The server that the opaque fields came from, and the only one that gets them back."""
     usage: Usage
+    is_midway: bool = False
+    """A step of an external agent, whose usage comes with the end of its turn."""
 
 
 class Spent(Event):

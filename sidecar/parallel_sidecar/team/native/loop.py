@@ -4,20 +4,21 @@ import json
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
-from parallel_sidecar.models.chat import ContextFull, Image, Model, ModelError, Reply
+from parallel_sidecar.models.chat import ContextFull, Model, ModelError, Reply
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.team import contracts
 from parallel_sidecar.team.agent import Agent, Halt, Interrupted, Outcome, unless
 from parallel_sidecar.team.awareness import NEWS_CHARS
+from parallel_sidecar.team.briefing import briefing, role_prompt, system_prompt
 from parallel_sidecar.team.extras import Extras
+from parallel_sidecar.team.images import images_of
 from parallel_sidecar.team.instructions import Instructions
 from parallel_sidecar.team.library import Entry
-from parallel_sidecar.team.native.calls import run_calls, skip
 from parallel_sidecar.team.native.compaction import compact
 from parallel_sidecar.team.native.conversation import Conversation
-from parallel_sidecar.team.native.prompt import briefing, language_wish, system_prompt
 from parallel_sidecar.team.spending import Spending
+from parallel_sidecar.team.tools.calls import run_calls, skip
 from parallel_sidecar.team.tools.tool import Desk
 
 COMPACT_AT = 0.8
@@ -41,7 +42,7 @@ class NativeLoop:
         self._desk = Desk(
             agent, Instructions(agent.tree.disk), usable, extras.objection, step=agent.member.steps
         )
-        self._conversation = Conversation(self._images())
+        self._conversation = Conversation(images_of(agent))
         self._tool_chars = len(json.dumps(self._tools))
         self._window: int | None = None
         self._skills: list[Entry] = []
@@ -66,15 +67,6 @@ class NativeLoop:
                 )
             finally:
                 stop_listening()
-
-    def _images(self) -> list[Image]:
-        agent, server = self._agent, self._model.endpoint.server
-        if kept_back := [one.name for one in agent.member.images if one.server != server]:
-            agent.warn(f"You did not agree to send {', '.join(kept_back)} to {server}, so it is left out.")
-        contents = ((one, self._journal.content(one.content)) for one in agent.member.images)
-        return [
-            Image(one.media_type, content) for one, content in contents if content and one.server == server
-        ]
 
     async def _look_for_skills(self) -> None:
         library = await self._agent.skills()
@@ -157,7 +149,7 @@ class NativeLoop:
     def _system(self) -> str:
         settings = self._agent.settings
         if self._role:
-            return f"{self._role.system} {language_wish(settings)}".rstrip()
+            return role_prompt(settings, self._role.system)
         return system_prompt(settings, self._skills, self._desk.instructions.for_the_prompt())
 
     def _briefing(self) -> str:

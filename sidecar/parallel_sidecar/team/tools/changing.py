@@ -42,7 +42,7 @@ class WriteFile(OnFile):
 
     async def run(self, desk: Desk) -> str:
         path = self.real_path(desk)
-        return await _report(desk, "Wrote", path, await desk.agent.guard.write(path, self.content))
+        return await report(desk, "Wrote", path, await desk.agent.guard.write(path, self.content))
 
 
 class EditFile(OnFile):
@@ -58,7 +58,7 @@ class EditFile(OnFile):
         written = await desk.agent.guard.edit(
             path, self.old_string, self.new_string, everywhere=self.replace_all
         )
-        return await _report(desk, "Edited", path, written)
+        return await report(desk, "Edited", path, written)
 
 
 class MoveFile(OnFile):
@@ -103,7 +103,7 @@ class Remember(Tool):
         return f"Saved in {MEMORY}."
 
 
-async def _report(desk: Desk, verb: str, path: str, written: Written) -> str:
+async def report(desk: Desk, verb: str, path: str, written: Written) -> str:
     agent = desk.agent
     if written.hunks:
         first, last = written.hunks[0].new_start + 1, written.hunks[-1].new_end

@@ -1,14 +1,17 @@
 """The shell tool."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import Field
 
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.events import Streamed
+from parallel_sidecar.protocol.events import ConflictOpened, Streamed
 from parallel_sidecar.shell.git_effects import moves_head
+from parallel_sidecar.shell.policy import Verdict
 from parallel_sidecar.shell.run import Finished
+from parallel_sidecar.team.agent import Agent
 from parallel_sidecar.team.clearance import clear
 from parallel_sidecar.team.tools.tool import Desk, Tool
 from parallel_sidecar.tree.disk import Disk
@@ -34,7 +37,7 @@ class RunCommand(Tool):
     async def run(self, desk: Desk) -> str:
         agent, tree, step, index = desk.agent, desk.agent.tree, desk.step, desk.index
         disk, folder = await self._place(desk)
-        verdict = await clear(agent, self.command, disk, folder)
+        verdict = await self.cleared(agent, disk, folder)
         await agent.confirm_position()
         await agent.enter_sandbox()
 
@@ -50,7 +53,7 @@ class RunCommand(Tool):
             wipes = await watch.enter_async_context(watching_for_wipes(tree, agent.alias, step))
             if verdict.kind != "inspects":  # What changes during an inspection is someone else's doing.
                 await watch.enter_async_context(tree.lookout.command(agent.alias, step))
-            finished = await agent.shell.run(self.command, disk.root / folder, seconds, show)
+            finished = await self.execute(agent, disk.root / folder, seconds, show)
         if stashes is not None:
             tree.stash_makers |= {
                 entry.split()[0]: agent.alias for entry in set(await tree.git.stashes()) - stashes
@@ -60,16 +63,18 @@ class RunCommand(Tool):
         result = desk.paged(
             f"{tree.journal.keys.hide(finished.output).rstrip()}\n{ending(finished)}".lstrip("\n")
         )
-        for wipe in wipes[:10]:
-            others = " and ".join(map(agent.board.label, wipe.others))
-            result += (
-                f"\nWarning: uncommitted lines by {others} in {wipe.path}:{wipe.start + 1} were "
-                f"overwritten during "
-                "this command. The human can restore them; unless that was your task, say so in your summary."
-            )
+        result += "".join(f"\n{wipe_warning(agent, wipe, 'this command')}" for wipe in wipes[:10])
         if finished.code != 0:
             raise ParallelError(result)
         return result
+
+    async def cleared(self, agent: Agent, disk: Disk, folder: str) -> Verdict:
+        return await clear(agent, self.command, disk, folder)
+
+    async def execute(
+        self, agent: Agent, folder: Path, seconds: float, show: Callable[[str], None]
+    ) -> Finished:
+        return await agent.shell.run(self.command, folder, seconds, show)
 
     async def _place(self, desk: Desk) -> tuple[Disk, str]:
         tree, (first, _, rest) = desk.agent.tree, self.cwd.partition("/")
@@ -78,6 +83,14 @@ class RunCommand(Tool):
         if not (disk.root / folder).is_dir():
             raise ParallelError(f"cwd {self.cwd} is not a folder.")
         return disk, folder
+
+
+def wipe_warning(agent: Agent, wipe: ConflictOpened, cause: str) -> str:
+    others = " and ".join(map(agent.board.label, wipe.others))
+    return (
+        f"Warning: uncommitted lines by {others} in {wipe.path}:{wipe.start + 1} were overwritten during "
+        f"{cause}. The human can restore them; unless that was your task, say so in your summary."
+    )
 
 
 def ending(finished: Finished) -> str:

@@ -229,8 +229,27 @@ class TaskComplete(Talk):
     async def run(self, desk: Desk) -> str:
         if objection := await desk.objection(desk.agent):
             raise ParallelError(objection)
-        ends = list(dict.fromkeys(filter(None, (one_line(visible(end), 200) for end in self.loose_ends))))
-        if ends != desk.agent.member.loose_ends:
-            desk.agent.tree.journal.record(LooseEndsSet(agent=desk.agent.alias, loose_ends=ends))
+        # An external agent may have published them with a tool of their own.
+        if "loose_ends" in self.model_fields_set or not desk.agent.member.level:
+            _set_loose_ends(desk.agent, self.loose_ends)
         desk.outcome = Outcome("done", self.summary)
         return "Recorded."
+
+
+class FinishItemsPublish(Talk):
+    """List what is left over, for the human to see before they commit. items: up to 8 short lines. It
+    replaces your last list.
+    """
+
+    tool = "finish_items_publish"
+    items: list[str] = Field(max_length=8)
+
+    async def run(self, desk: Desk) -> str:
+        _set_loose_ends(desk.agent, self.items)
+        return "Recorded."
+
+
+def _set_loose_ends(agent: Agent, given: list[str]) -> None:
+    ends = list(dict.fromkeys(filter(None, (one_line(visible(end), 200) for end in given))))
+    if ends != agent.member.loose_ends:
+        agent.tree.journal.record(LooseEndsSet(agent=agent.alias, loose_ends=ends))

@@ -40,7 +40,9 @@ class Desk:
         width = self.page_chars // 8
         lines = [line[at : at + width] for line in text.split("\n") for at in range(0, len(line) or 1, width)]
         name = hashlib.sha256(text.encode()).hexdigest()[:8]
-        self.artifacts = dict([*self.artifacts.items(), (name, lines)][-KEPT_ARTIFACTS:])
+        self.artifacts[name] = lines
+        for old in list(self.artifacts)[:-KEPT_ARTIFACTS]:
+            del self.artifacts[old]
         head, tail = fitting(lines, self.page_chars // 2), fitting(lines[::-1], self.page_chars // 4)
         call = f'read_artifact(id="{name}", startLine={head + 1})'
         gap = f"[Lines {head + 1}-{len(lines) - tail} of {len(lines)} left out: {call}]"

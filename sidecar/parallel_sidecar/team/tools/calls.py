@@ -7,7 +7,7 @@ from itertools import groupby
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import ToolCall, ToolFinished, ToolStarted
 from parallel_sidecar.protocol.text import one_line
-from parallel_sidecar.team.agent import Halt, Interrupted
+from parallel_sidecar.team.agent import Agent, Halt, Interrupted
 from parallel_sidecar.team.tools.table import TOOLS, parse
 from parallel_sidecar.team.tools.tool import Desk, Tool
 
@@ -37,13 +37,18 @@ def skip(desk: Desk, index: int, call: ToolCall, reason: str) -> ToolFinished:
 
 
 async def _run_call(desk: Desk, index: int, call: ToolCall, earlier: list[ToolFinished]) -> ToolFinished:
-    agent, title = desk.agent, call.name
-    if agent.member.unread:
+    if desk.agent.member.unread:
         return skip(desk, index, call, STEERED)
     if call.name == "task_complete" and any(_is_failed_change(result) for result in earlier):
         return skip(desk, index, call, "Not run: a change in this same reply failed. Look at that first.")
+    return await run_call(desk, index, call)
+
+
+async def run_call(desk: Desk, index: int, call: ToolCall, tool: Tool | None = None) -> ToolFinished:
+    """`tool` is the call, if that has been read already."""
+    agent, title = desk.agent, call.name
     try:
-        tool = parse(call, desk.tools)
+        tool = tool or parse(call, desk.tools)
         title = f"{call.name} {one_line(tool.subject(), 200)}".rstrip()
         started = ToolStarted(agent=agent.alias, step=desk.step, index=index, name=call.name, title=title)
         started.path, started.line = tool.place(desk)
@@ -63,12 +68,17 @@ async def _run_call(desk: Desk, index: int, call: ToolCall, earlier: list[ToolFi
 
 
 async def _permitted(desk: Desk, tool: Tool) -> str:
-    mode = desk.agent.member.mode
-    if (mode in _READ_ONLY and tool.effect == "changes") or (mode == "ask" and tool.effect == "runs"):
-        raise ParallelError(_READ_ONLY[mode])
-    if tool.effect == "changes":
-        await desk.agent.confirm_position()
+    await permit(desk.agent, tool.effect)
     return await tool.run(desk)
+
+
+async def permit(agent: Agent, effect: str) -> None:
+    """Returns if the agent's mode allows a tool with this effect, here and now."""
+    mode = agent.member.mode
+    if (mode in _READ_ONLY and effect == "changes") or (mode == "ask" and effect == "runs"):
+        raise ParallelError(_READ_ONLY[mode])
+    if effect == "changes":
+        await agent.confirm_position()
 
 
 def _is_failed_change(result: ToolFinished) -> bool:

@@ -56,6 +56,10 @@ def system_prompt(settings: Settings, skills: list[Entry], project_instructions:
     return "\n\n".join(parts) + project_instructions
 
 
+def role_prompt(settings: Settings, system: str) -> str:
+    return f"{system} {language_wish(settings)}".rstrip()
+
+
 def language_wish(settings: Settings) -> str:
     if not settings.language:
         return ""
