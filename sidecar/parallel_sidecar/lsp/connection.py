@@ -3,6 +3,7 @@
 import functools
 import logging
 from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from typing import Any
 
 from cattrs import Converter
@@ -18,10 +19,19 @@ from parallel_sidecar.protocol.link import Json
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class AsItIs:
+    """A result that is JSON already. Converting hundreds of lenses takes longer than finding them."""
+
+    json: object
+
+
 @functools.cache
 def _converter() -> Converter:
     """Shared, since making one is slow. Unlike pygls's own, it leaves custom params as plain dicts."""
-    return converters.get_converter()
+    converter = converters.get_converter()
+    converter.register_unstructure_hook(AsItIs, lambda result: result.json)
+    return converter
 
 
 class _Protocol(LanguageServerProtocol):

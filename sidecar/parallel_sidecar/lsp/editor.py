@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from parallel_sidecar.fit.problems import Problems
 from parallel_sidecar.lsp import in_file
 from parallel_sidecar.lsp.channel import Channel
-from parallel_sidecar.lsp.connection import Connection
+from parallel_sidecar.lsp.connection import AsItIs, Connection
 from parallel_sidecar.lsp.documents import Documents, NotFollowed
 from parallel_sidecar.lsp.editor_feed import EditorFeed
 from parallel_sidecar.lsp.plain import PlainEditor
@@ -126,9 +126,9 @@ class EditorSession(Session):
         if self._feed:
             self._feed.document_changed(uri)
 
-    async def _lenses(self, params: types.CodeLensParams) -> list[Json]:
+    async def _lenses(self, params: types.CodeLensParams) -> AsItIs:
         path = self._documents.path_of(params.text_document.uri)
-        return await in_file.lenses(self._caller, path) if path else []
+        return AsItIs(await in_file.lenses(self._caller, path) if path else [])
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
         path = self._documents.path_of(params.text_document.uri)

@@ -13,7 +13,8 @@ from parallel_sidecar.lsp.feed import Feed
 from parallel_sidecar.lsp.in_file import marks
 from parallel_sidecar.lsp.plain import LEVELS, PlainEditor
 from parallel_sidecar.protocol import events as e
-from parallel_sidecar.protocol.methods import Mark, Marks, Reveal, TeamState
+from parallel_sidecar.protocol.link import Json
+from parallel_sidecar.protocol.methods import Reveal, TeamState
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Location
 from parallel_sidecar.tree.hunks import Lines, diff, moved
@@ -26,7 +27,7 @@ class EditorFeed(Feed):
         super().__init__(connection.channel, caller)
         self._connection, self._documents, self._plain = connection, documents, plain
         self.delivery = Delivery(connection, caller, documents, can_apply=caller.options.apply)
-        self._marked: dict[str, tuple[int, list[Mark]]] = {}
+        self._marked: dict[str, tuple[int, list[Json]]] = {}
         self._reveal: Reveal | None = None
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._changed_files: set[str | None] = set()
@@ -137,5 +138,6 @@ class EditorFeed(Feed):
         # A client drops marks for a text that it has left behind, so they are repeated for each version.
         if document.is_open and (found or sent or version) and (found, document.version) != (sent, version):
             self._marked[document.uri] = document.version, found
-            params = Marks(uri=document.uri, version=document.version, marks=found)
-            self._channel.notify("parallel/marks", params.as_json())
+            self._channel.notify(
+                "parallel/marks", {"uri": document.uri, "version": document.version, "marks": found}
+            )

@@ -21,7 +21,7 @@ class Feed:
     def __init__(self, channel: Channel, caller: Caller) -> None:
         self._channel, self._caller, self._options = channel, caller, caller.options
         self._timer: asyncio.TimerHandle | None = None
-        self._rested_at = 0.0
+        self._rested_at = self._rest = 0.0
         self._entries: list[Entry] = []
         self._team_changed, self._is_held_back = True, False
         self._stop_listening = caller.workspace.journal.listen(self._hear)
@@ -48,12 +48,12 @@ class Feed:
     def at_once(self) -> None:
         """For what the human is waiting to see. Of a burst, only the first is hurried."""
         loop = asyncio.get_running_loop()
-        if loop.time() - self._hurried_at < GATHER_SECONDS:
+        if loop.time() - self._hurried_at < max(GATHER_SECONDS, self._rest):
             self.soon()
             return
         if self._timer:
             self._timer.cancel()
-        self._hurried_at, self._timer = loop.time(), loop.call_later(0, self._when_due)
+        self._hurried_at, self._rested_at, self._timer = loop.time(), 0, loop.call_later(0, self._when_due)
 
     def flush_timeline(self) -> None:
         if self._entries:
@@ -84,7 +84,8 @@ class Feed:
             return
         if not self._channel.is_behind:
             self._flush()
-            self._rested_at = loop.time() + min((loop.time() - began) * REST, LONGEST_REST_SECONDS)
+            self._rest = min((loop.time() - began) * REST, LONGEST_REST_SECONDS)
+            self._rested_at = loop.time() + self._rest
             return
         self.flush_timeline()
         if not self._is_held_back:

@@ -13,14 +13,13 @@ from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.link import Json
-from parallel_sidecar.protocol.methods import RUN, Mark
+from parallel_sidecar.protocol.methods import RUN
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.protocol.views import Action
 from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 
 async def lenses(caller: Caller, path: str) -> list[Json]:
-    """As plain JSON, since lsprotocol's classes take longer to convert than hundreds of lenses to find."""
     found = []
     for hunk in await agent_hunks(caller, path):
         start = {"line": first_line(caller, path, hunk), "character": 0}
@@ -34,15 +33,16 @@ async def lenses(caller: Caller, path: str) -> list[Json]:
     return found
 
 
-async def marks(caller: Caller, path: str) -> list[Mark]:
+async def marks(caller: Caller, path: str) -> list[Json]:
+    """Each is a `Mark`. They are made at every keystroke, where a hundred models would take a millisecond."""
     return [
-        Mark(
-            start=first_line(caller, path, hunk),
-            end=max(hunk.end, first_line(caller, path, hunk) + 1),
-            agent=hunk.author,
-            colour=caller.board.members[hunk.author].colour,
-            deleted=hunk.start == hunk.end,
-        )
+        {
+            "start": (start := first_line(caller, path, hunk)),
+            "end": max(hunk.end, start + 1),
+            "agent": hunk.author,
+            "colour": caller.board.members[hunk.author].colour,
+            "deleted": hunk.start == hunk.end,
+        }
         for hunk in await agent_hunks(caller, path)
         if not hunk.kept
     ]
