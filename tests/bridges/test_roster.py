@@ -60,6 +60,17 @@ def test_a_preset_that_works_apart_is_denied_its_own_tools(project, programs, ar
     assert agent.asks(agent.tool("execute", "parallel: run_command", server="parallel"))() == "allow_once"
 
 
+def test_a_preset_that_forgets_a_cancelled_turn_is_told_its_task_again(project, programs):
+    relay = " ".join(f"'{word}'" for word in programs.command)
+    project.env["PATH"] += f":{project.programs(gemini=f'exec {relay}')}"
+    project.run("task", "--agent=gemini", "Add coupons")
+    agent = programs.next().open()
+    project.run("send", "a1", "Only one each.")
+    agent.expect("session/cancel")
+    agent.end(reason="cancelled")
+    assert "Add coupons" in agent.prompt() and "Only one each." in agent.told
+
+
 def test_agents_in_a_config_as_people_save_it(tmp_path):
     def load(agents):
         text = json.dumps({"EXTERNALAGENTS": agents}, indent=2).replace("\n", "\r\n")

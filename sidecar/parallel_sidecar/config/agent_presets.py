@@ -139,6 +139,7 @@ PRESETS = (
         "guarded",
         has_only_our_tools=True,
         works_apart=True,
+        forgets_a_cancelled_turn=True,
         wire=_gemini,
         keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         install="npm install -g @google/gemini-cli",

@@ -44,6 +44,8 @@ class Recipe:
     """Its own tools for files and commands are switched off."""
     works_apart: bool = False
     """It runs in the private folder, since nothing else keeps it from running a repository's hooks."""
+    forgets_a_cancelled_turn: bool = False
+    """With the prompt that began it, which may have held the task."""
     wire: Callable[[Handover], Wiring] = lambda _: Wiring()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     keys: tuple[str, ...] = ()

@@ -80,6 +80,8 @@ class _Talker:
             answer.cancel()
             steering.cancel()
         await client.calls.end_all()
+        if was_cut_short and self._program.launch.recipe.forgets_a_cancelled_turn:
+            self.remembers = False
         # The sum is the session's, but a program may have begun to count anew.
         cost = client.dollars - self._paid if client.dollars >= self._paid else client.dollars
         self._paid = client.dollars
