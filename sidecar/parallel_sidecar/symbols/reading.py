@@ -4,6 +4,7 @@ import functools
 import importlib
 import re
 import symtable
+import threading
 import warnings
 from pathlib import PurePosixPath
 
@@ -31,6 +32,8 @@ _COMPILED_NAME = "<written>"
 warnings.filterwarnings("ignore", module=_COMPILED_NAME)
 _KEPT_TREES = 8
 _last_parsed: dict[str, tuple[bytes, Tree]] = {}
+_KEPT_OUTLINES, _KEPT_VERSIONS = 512, 4
+"""In all, and of one path: a file that is being edited never has most of its old contents again."""
 
 
 def is_source(path: str) -> bool:
@@ -52,13 +55,36 @@ def outline_of(path: str, content: bytes) -> Outline | None:
     """None for another language, or a file that is too large. It may be called from any thread."""
     if not is_source(path) or len(content) > MAX_BYTES:
         return None
-    return _outline(PurePosixPath(path).suffix, content)
+    return _outline(path, content)
 
 
-@functools.lru_cache(maxsize=512)
-def _outline(suffix: str, content: bytes) -> Outline:
-    root = parse(suffix, content)
-    return _reader(suffix).outline(root)._replace(error_line=_first_error(root))
+class _CachedOutlines:
+    def __init__(self) -> None:
+        self._kept: dict[tuple[str, bytes], Outline] = {}
+        """The most recently used comes last."""
+        self._lock = threading.Lock()
+
+    def __call__(self, path: str, content: bytes) -> Outline:
+        with self._lock:
+            if (outline := self._kept.pop((path, content), None)) is not None:
+                self._kept[path, content] = outline
+                return outline
+        root = parse(suffix := PurePosixPath(path).suffix, content)
+        outline = _reader(suffix).outline(root)._replace(error_line=_first_error(root))
+        with self._lock:
+            self._kept[path, content] = outline
+            for stale in [key for key in self._kept if key[0] == path][:-_KEPT_VERSIONS]:
+                del self._kept[stale]
+            if len(self._kept) > _KEPT_OUTLINES:
+                del self._kept[next(iter(self._kept))]
+        return outline
+
+    def cache_clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
+
+
+_outline = _CachedOutlines()
 
 
 def parse(suffix: str, content: bytes) -> Node:
