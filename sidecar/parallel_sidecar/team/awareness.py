@@ -1,5 +1,6 @@
 """The news that an agent gets before each model call: what others did since the last one."""
 
+import functools
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ Fits = Callable[[str], bool]
 """Adds a text to the news if there is room for it."""
 
 
-@dataclass
+@dataclass(frozen=True, slots=True, eq=False)
 class _Change:
     """One author's consecutive changes to a file."""
 
@@ -27,6 +28,24 @@ class _Change:
     before: str | None
     after: str | None
     moved_from: str | None
+    earlier: "_Change | None"
+
+    def history(self) -> list["_Change"]:
+        """Oldest first."""
+        found = [self]
+        while earlier := found[-1].earlier:
+            found.append(earlier)
+        return found[::-1]
+
+
+@functools.lru_cache(maxsize=16)
+def _followed(
+    last: _Change | None, author: str, before: str | None, after: str | None, moved_from: str | None
+) -> _Change:
+    """Cached so that agents share it: each holds one for every file of an install, until its next step."""
+    if last and last.author == author and last.after == before:
+        return _Change(author, last.before, after, last.moved_from, last.earlier)
+    return _Change(author, before, after, moved_from, last)
 
 
 class Awareness:
@@ -37,7 +56,7 @@ class Awareness:
         self._signatures: dict[str, list[str]] = {}
         self._teammates: dict[str, None] = {}
         self._described: dict[str, list[str]] = {}
-        self._changes: dict[str, list[_Change]] = {}
+        self._changes: dict[str, _Change] = {}
         self._unsaved: dict[str, str] = {}
         self._overlaps: set[str] = set()
 
@@ -134,11 +153,10 @@ class Awareness:
         return member.tree == self._me.tree and not member.role
 
     def _hear_change(self, event: e.FileChanged) -> None:
-        changes, author = self._changes.setdefault(event.path, []), author_of(event)
-        if changes and changes[-1].author == author and changes[-1].after == event.before:
-            changes[-1].after = event.after
-        else:
-            changes.append(_Change(author, event.before, event.after, event.moved_from))
+        last = self._changes.get(event.path)
+        self._changes[event.path] = _followed(
+            last, author_of(event), event.before, event.after, event.moved_from
+        )
 
     def _hear_definitions(self, event: e.DefinitionsChanged) -> None:
         listed = [f"- {one_line(change.summary, 700)}" for change in event.changes if change.summary]
@@ -146,11 +164,11 @@ class Awareness:
             heading = f"{self._board.label(event.author)} changed signatures in {event.path}:"
             self._signatures.setdefault(event.path, []).extend([heading, *listed])
 
-    def _tell_file(self, path: str, changes: list[_Change], fits: Fits, room: int) -> bool:
+    def _tell_file(self, path: str, last: _Change, fits: Fits, room: int) -> bool:
         if room < 200:
             return False
         text = ""
-        for change in changes:
+        for change in last.history():
             if change.before != change.after and len(text) < room:
                 text += self._change_text(path, change) + "\n"
         return not text or fits(clip(text.rstrip("\n"), room - 60))
