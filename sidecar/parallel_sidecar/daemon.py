@@ -13,7 +13,7 @@ import signal
 import sys
 from pathlib import Path
 
-from parallel_sidecar import __version__
+from parallel_sidecar import __version__, heap
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.keys import Keys
 from parallel_sidecar.lsp.loading import lasting
@@ -30,6 +30,7 @@ def main() -> None:
     # The event loop gives up the interpreter's lock at each system call. While a thread parses, getting it
     # back would take the default 5 ms every time.
     sys.setswitchinterval(0.0003)
+    heap.share_among_threads()
     # httpx would load its command line, with Rich and Pygments, since those happen to be installed.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
@@ -64,6 +65,7 @@ async def _serve(address: Address) -> None:
 
     workspace = Workspace(address, state)
     handler.setFormatter(_WithoutKeys(workspace.journal.keys))
+    workspace.journal.listen(heap.Trimmer().stir)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, workspace.closing.set)
     async with Door(workspace, float(idle_seconds)):
