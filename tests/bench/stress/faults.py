@@ -179,8 +179,8 @@ def pack(folder, packages):
 FAULTS = (
     broken_streams,
     guests,
+    suspended_editor,  # Before the storm, whose waits to retry would count as the usual delay.
     storm,
-    suspended_editor,
     ten_relays,
     switch_branch,
     install_ignored,
