@@ -43,12 +43,19 @@ class Head(NamedTuple):
         return f"a {self.operation} on {place}" if self.operation else place
 
 
+class _Program(git.Git):
+    def _parse_object_header(self, header_line: str | bytes) -> tuple[str, str, int]:
+        """GitPython's own refuses the ids of a SHA-256 repository."""
+        name, kind, size = os.fsdecode(header_line).split()
+        return name, kind, int(size)  # A ValueError says that there is no such object.
+
+
 class Git:
     """A folder without a repository borrows an empty one, so that ignore rules and search work alike."""
 
     def __init__(self, root: Path, checkout: Checkout | None, spare_git_dir: Path) -> None:
         self.root, self.checkout = root, checkout
-        self._git = git.Git(root)
+        self._git = _Program(root)
         self.past = Past(self._run)
         self.search = Search(root, self._execute, self.files).find
         self._spare = spare_git_dir
@@ -173,13 +180,13 @@ class Git:
 
     def _is_file(self, name: str) -> bool:
         with self._objects, contextlib.suppress(ValueError):
-            return self._git.get_object_header(name)[1] in ("blob", b"blob")
+            return self._git.get_object_header(name)[1] == "blob"
         return False
 
     def _blob(self, name: str) -> bytes | None:
         with self._objects, contextlib.suppress(ValueError):
             _, kind, size = self._git.get_object_header(name)
-            if kind in ("blob", b"blob") and size <= MAX_FILE_BYTES:
+            if kind == "blob" and size <= MAX_FILE_BYTES:
                 content = self._git.get_object_data(name)[3]
                 return None if has_too_many_lines(content) else content
         return None
