@@ -163,6 +163,7 @@ PRESETS = (
         "guarded",
         has_only_our_tools=True,
         works_apart=True,
+        notices=("Info: Disabled tools: ", "Info: Unknown tool name in the tool allowlist: "),
         wire=_copilot,
         keys=("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY"),
         install="npm install -g @github/copilot",

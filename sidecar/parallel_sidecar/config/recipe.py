@@ -46,6 +46,8 @@ class Recipe:
     """It runs in the private folder, since nothing else keeps it from running a repository's hooks."""
     forgets_a_cancelled_turn: bool = False
     """With the prompt that began it, which may have held the task."""
+    notices: tuple[str, ...] = ()
+    """How the remarks on our set-up begin, which it sends as if its model had said them."""
     wire: Callable[[Handover], Wiring] = lambda _: Wiring()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     keys: tuple[str, ...] = ()

@@ -14,13 +14,13 @@ from parallel_sidecar.shell.reaper import Reaper
 
 
 class _Listener:
-    def __init__(self, say: Say) -> None:
-        self._say = say
+    def __init__(self, say: Say, notices: tuple[str, ...]) -> None:
+        self._say, self._notices = say, notices
         self.cost: float | None = None
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
         self.cost = dollars(update) or self.cost
-        if piece := spoken(update):
+        if piece := spoken(update, self._notices):
             self._say(*piece)
 
     async def request_permission(
@@ -30,7 +30,7 @@ class _Listener:
 
 
 async def ask_once(program: Program, prompt: str, folder: Path, reaper: Reaper, say: Say) -> Usage:
-    listener = _Listener(say)
+    listener = _Listener(say, program.launch.recipe.notices)
     async with Session.started(program, listener, Handover(folder, None, ()), folder, reaper) as session:
         await session.open()
         response = await session.prompt(prompt)

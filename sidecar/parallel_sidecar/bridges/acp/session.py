@@ -240,11 +240,11 @@ def choice(options: Sequence[schema.PermissionOption], *, allow: bool) -> schema
     return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
 
-def spoken(update: object) -> tuple[Any, str] | None:
+def spoken(update: object, notices: tuple[str, ...]) -> tuple[Any, str] | None:
     """The channel and the text, if the update is a piece of a reply."""
     match update:
         case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
-            return "text", text
+            return None if text.startswith(notices) else ("text", text)
         case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
             return "reasoning", text
     return None

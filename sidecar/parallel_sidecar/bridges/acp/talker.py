@@ -122,6 +122,7 @@ class _Client:
         self.calls = OwnCalls(setting.toolbox, setting.watch)
         self.terminals = Terminals(setting.toolbox)
         self._files = Files(setting.toolbox, self.calls)
+        self._notices = setting.launch.recipe.notices
         self._asking = asyncio.Lock()
         self.is_listening = False
         """Not while the program replays an earlier conversation."""
@@ -133,7 +134,7 @@ class _Client:
         agent = self._agent
         if not self.is_listening:
             return
-        if piece := spoken(update):
+        if piece := spoken(update, self._notices):
             self._toolbox.transcript.say(*piece)
         elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
             await self.calls.hear(update)
