@@ -7,6 +7,13 @@ from parallel_sidecar.config.recipe import SERVER, Handover, Recipe, Wiring
 
 DAY_SECONDS = 86_400
 """For a call of our tools, which may wait for the human."""
+_COMMON_KEYS = (
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "OPENROUTER_API_KEY",
+)
 _CODEX_FEATURES = (
     "shell_tool unified_exec view_image multi_agent multi_agent_v2 hooks apps plugins browser_use "
     "computer_use image_generation skill_mcp_dependency_install shell_snapshot goals tool_suggest memories "
@@ -130,7 +137,7 @@ PRESETS = (
         wire=_codex,
         keys=("CODEX_API_KEY", "OPENAI_API_KEY"),
         install="npm install -g @agentclientprotocol/codex-acp",
-        login="Run: codex-acp cli login",
+        login="Run: codex-acp cli login (or pipe a key into it, with --with-api-key)",
     ),
     Recipe(
         "gemini",
@@ -152,7 +159,7 @@ PRESETS = (
         "guarded",
         has_only_our_tools=True,
         wire=_opencode,
-        keys=("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"),
+        keys=(*_COMMON_KEYS, "GOOGLE_GENERATIVE_AI_API_KEY", "OPENCODE_API_KEY"),
         install="npm install -g opencode-ai",
         login="Run: opencode auth login",
     ),
@@ -165,7 +172,7 @@ PRESETS = (
         works_apart=True,
         notices=("Info: Disabled tools: ", "Info: Unknown tool name in the tool allowlist: "),
         wire=_copilot,
-        keys=("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY"),
+        keys=("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"),
         install="npm install -g @github/copilot",
         login="Run: copilot login",
     ),
@@ -177,7 +184,11 @@ PRESETS = (
         has_only_our_tools=True,
         works_apart=True,
         wire=_qwen,
-        keys=("OPENAI_API_KEY", "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY"),
+        keys=(
+            *_COMMON_KEYS,
+            *("DASHSCOPE_API_KEY", "REQUESTY_API_KEY"),
+            *("BAILIAN_CODING_PLAN_API_KEY", "BAILIAN_TOKEN_PLAN_API_KEY"),
+        ),
         install="npm install -g @qwen-code/qwen-code",
         login="Run qwen, and in it /auth.",
     ),
