@@ -22,14 +22,16 @@ test-long: .venv/dev-installed
 		-k 'reload_and_agent_writes or fuzzed or sigkill_at_random' tests/tree tests/shell tests/team tests/fuzz tests/models
 
 test-agents: .venv/dev-installed .tools/opencode .tools/agents
-	$(BIN)/pytest -m '' tests/bridges/test_real_agents.py
+	$(BIN)/pytest -m '' tests/bridges/test_real_agents.py tests/bridges/test_real_presets.py
 
 .tools/opencode: | tools
 	@$(call with,npm,$(NPM_INSTALL) opencode-ai@1.19.5)
 
 # They need Node 22, which comes with code-server.
 .tools/agents: | tools
-	PATH="$(CURDIR)/.tools/code-server/bin:$$PATH" $(NPM_INSTALL) @qwen-code/qwen-code@0.24.4
+	PATH="$(CURDIR)/.tools/code-server/bin:$$PATH" $(NPM_INSTALL) @qwen-code/qwen-code@0.24.4 \
+		@agentclientprotocol/claude-agent-acp@0.101.0 @agentclientprotocol/codex-acp@2.13.0 \
+		@google/gemini-cli@0.72.0 @github/copilot@1.0.102
 
 bench: .venv/dev-installed .tools/peers
 	$(BIN)/python -m tests.bench $(PARTS)

@@ -1,33 +1,26 @@
 """Other makers' agents from npm, beside a native one. All models are scripted."""
 
 import json
-import os
-import shutil
 
 import pytest
 
-from parallel_sidecar.terminal.demo.puppets import Puppet, completion
-from tests.support.project import CHECKOUT, KEY, eventually, program, rows, set_row
+from parallel_sidecar.terminal.demo.puppets import Puppet
+from tests.support.project import KEY, eventually, rows
+from tests.support.real_agents import (
+    TASK,
+    put_on_path,
+    teammate_sets_row_nine,
+    tools_of,
+    works_as_a_guarded_teammate,
+)
 
-TASK = "Set row one."
 MORE = pytest.mark.more_agents
 
 
 def install(project, name):
     """Points the agent at the scripted model, and returns its puppet. Every proxy is that server too."""
-    folders = [
-        CHECKOUT / ".tools" / one for one in ("opencode/node_modules/.bin", "agents/node_modules/.bin")
-    ]
-    installed = shutil.which(name, path=os.pathsep.join(map(str, folders))) or program(name)
-    node = program("node", "code-server")
-    project.env["PATH"] = os.pathsep.join(
-        [os.path.dirname(installed), os.path.dirname(node), project.env["PATH"]]
-    )
     url, puppet, route = project.model.url, Puppet(), project.model.route
-    project.env["NO_PROXY"] = "127.0.0.1,localhost"
-    project.env |= dict.fromkeys(
-        ("HTTP_PROXY", "HTTPS_PROXY", "npm_config_registry"), url.removesuffix("/v1")
-    )
+    put_on_path(project, name, proxy=url.removesuffix("/v1"))
     if name == "opencode":
         provider = {
             "npm": "@ai-sdk/openai-compatible",
@@ -54,16 +47,6 @@ def install(project, name):
     return puppet
 
 
-def teammate_sets_row_nine(project):
-    native = project.agent("Set row nine", name="Native")
-    native.call("read_file", path="app.py")
-    native.call("edit_file", **set_row(9, 9))
-
-
-def tools_of(puppet):
-    return {tool["function"]["name"] for tool in puppet.waiting().body["tools"]}
-
-
 @pytest.mark.parametrize(
     ("name", "prefix"), [("opencode", "parallel_"), pytest.param("qwen", "mcp__parallel__", marks=MORE)]
 )
@@ -77,27 +60,7 @@ def test_a_preset_has_only_our_tools_so_its_stale_overwrite_is_merged_or_refused
     project.run("task", f"--agent={name}", TASK)
     own = {tool for tool in tools_of(model) if not tool.startswith(prefix)}
     assert own <= {"tool_search", "tool_call", "get_goal", "update_goal", "list_agents"}
-    assert "row_011" in model.call(f"{prefix}read_file", path="app.py")
-    teammate_sets_row_nine(project)
-
-    assert "Merged" in model.call(f"{prefix}write_file", path="app.py", content=rows(12, r1=1))
-    assert "collides" in model.call(f"{prefix}write_file", path="app.py", content=rows(12, r1=1, r9=5))
-    assert project.read("app.py") == rows(12, r1=1, r9=9)
-
-    project.run("send", "a1", "Leave row nine alone.")
-    assert "Leave row nine alone." in model.interrupted().news
-    project.run("stop", "a1")
-    project.run("restore", "a1")
-    assert "row_011" in str(model.interrupted().body["messages"]), "It has lost its conversation."
-    model.respond(completion("Row one is set."))
-    report = project.ended("a1")
-    assert (report["result"], report["level"], report["changedFiles"]) == (
-        "Row one is set.",
-        "guarded",
-        ["app.py"],
-    )
-    assert project.run("timeline", "a1").count("read_file app.py") == 1
-    assert prefix not in project.run("timeline", "a1")
+    works_as_a_guarded_teammate(project, model, prefix)
     assert not (project.root / "planted").exists()
 
 
