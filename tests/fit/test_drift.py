@@ -81,6 +81,12 @@ async def test_a_later_use_of_an_uncommitted_definition_drifts_across_a_syntax_e
     assert await shop.found() == [("app.py", 0, "a2", "a1")]
 
 
+async def test_a_use_that_is_no_call_drifts_further_down_a_committed_file(shop):
+    shop.write("a2", "old.py", CALL + "from api import total\n")
+    shop.write("a1", "api.py", "other = 1\n")
+    assert await shop.found() == [("old.py", 3, "a2", "a1")]
+
+
 async def test_drift_outlasts_a_commit_of_the_definition_and_a_restart_but_not_of_the_use(project, shop):
     shop.write("a2", "app.py", CALL)
     shop.write("a1", "api.py", TAXED)

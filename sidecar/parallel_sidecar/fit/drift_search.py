@@ -100,7 +100,7 @@ def _destination(home: str, moves: Mapping[str, str], files: "_Files") -> str | 
 
 def _authors(use: Use, written: Ranges[Span]) -> list[str]:
     """Of its first line or, if that is committed, of the rest of the call."""
-    spans = written.touching(Lines(use.line, use.last_line))
+    spans = written.touching(Lines(use.line, max(use.line, use.last_line)))
     first = [span.author for span in spans if span.start <= use.line < span.end]
     return first or [span.author for span in spans if span.start <= use.last_line and use.line < span.end]
 
