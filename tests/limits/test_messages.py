@@ -13,6 +13,7 @@ from parallel_sidecar.protocol.link import frame, locate, read_message
 DEEP = b"[" * 100_000 + b"]" * 100_000
 MEBIBYTE = b"x" * (1 << 20)
 PING = frame({"id": 7, "method": "shutdown"})
+MANY_CHANGES = frame({"params": {"contentChanges": [0] * 500_001}, "method": "textDocument/didChange"})
 
 
 def framed(body):
@@ -82,6 +83,7 @@ def test_a_greeting_past_a_limit_is_refused(sidecar, send, pieces, limit):
         pytest.param([b"Name: value\r\n" * 10_000], "8 KiB, which is the limit", id="many lines"),
         pytest.param([b"Content-Length: -1\r\n\r\n"], "not a number of bytes", id="negative"),
         pytest.param([*huge("textDocument/didChange"), PING], "64 MiB, which is the limit", id="a change"),
+        pytest.param([MANY_CHANGES, PING], "500,000 values", id="many changes"),
     ],
 )
 def test_a_session_that_cannot_go_on_ends_with_the_reason(sidecar, greeted, pieces, words):

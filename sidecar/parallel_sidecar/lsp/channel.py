@@ -20,6 +20,7 @@ MAX_BACKLOG_BYTES = 128 << 20
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32601, -32602
 # Inside a JSON string the quotes would be escaped.
 _OPENING = re.compile(rb'"method":\s*"textDocument\\?/didOpen"')
+_CHANGING = re.compile(rb'"method":\s*"textDocument\\?/didChange"')
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +44,8 @@ class Channel:
                     return {"jsonrpc": "2.0"} | message_in(body)
                 except BadMessage as error:
                     self.reject(None, PARSE_ERROR, str(error))
+                    if _CHANGING.search(body):
+                        break  # Later changes would be applied to a text that the editor no longer has.
         except BadMessage as error:
             self.reject(None, PARSE_ERROR, str(error))
         return None
