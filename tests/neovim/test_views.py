@@ -101,8 +101,8 @@ def test_the_hub_starts_a_task_of_several_lines_and_puts_what_waits_first(projec
     assert agent.waiting().body["messages"][1]["content"].startswith("Raise\nthe rate")
     agent.call("write_file", path="new.py", content="fresh = 1\n")
     agent.begin("run_command", command="echo one\necho two")
-    nvim.matches(r"(?s)Needs you.*echo two.*Agents.*Changes")
-    nvim.keys("/echo two<CR>x")
+    nvim.matches(r"(?s)Needs you.*echo two.*Agents.*a1  waiting.*Changes")
+    nvim.keys("/a1  waiting<CR>x")
     assert project.ended("a1")["state"] == "stopped"
     nvim.sees_no("Needs you")
 
