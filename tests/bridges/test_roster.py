@@ -7,6 +7,7 @@ from parallel_sidecar.config.external import recipe_named
 from parallel_sidecar.config.layers import Layers
 from parallel_sidecar.config.settings import Settings
 from parallel_sidecar.errors import ParallelError
+from tests.support.project import KEY
 
 
 def test_the_roster_pings_what_is_installed_and_says_how_to_log_in_or_install(project, programs, arrive):
@@ -20,7 +21,7 @@ def test_the_roster_pings_what_is_installed_and_says_how_to_log_in_or_install(pr
     assert "pinging" in human.text("/roster")
     gemini = programs.next().greet()
     assert gemini.expect("session/new")["cwd"] != str(project.root)
-    gemini.send(id=gemini.asked, error={"code": -32000, "message": "No key"})
+    gemini.send(id=gemini.asked, error={"code": -32000, "message": f"Bad key {KEY}"})
     assert (
         human.hears("parallel/ready")["text"]
         == "Gemini CLI does not answer, echoes answers, sulks does not answer."
@@ -31,6 +32,7 @@ def test_the_roster_pings_what_is_installed_and_says_how_to_log_in_or_install(pr
     assert (
         "Run gemini, and sign in." in found["gemini"]["problem"] and "No credit" in found["sulks"]["problem"]
     )
+    assert "Bad key [key hidden]" in found["gemini"]["problem"]
     assert (found["echoes"]["level"], found["gemini"]["level"]) == ("watched", "guarded")
     assert "npm install -g @github/copilot" in human.failure("/task --agent=copilot Work")
     assert 'no external agent "planted"' in human.failure("/task --agent=planted Work")

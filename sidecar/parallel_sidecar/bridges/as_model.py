@@ -56,7 +56,7 @@ class AgentModel:
         prompt = "\n\n".join([_NO_TOOLS, *(f"# {_HEADINGS[one.role]}\n{one.text}" for one in messages)])
         with tempfile.TemporaryDirectory(prefix="parallel-empty-", ignore_cleanup_errors=True) as folder:
             usage = await self._ask(program, prompt, Path(folder).resolve(), self._reaper, say)
-        if not (text := "".join(pieces).strip()):
+        if not (text := self._hide_keys("".join(pieces)).strip()):
             raise program.failure(
                 "gave no answer",
                 self._launch.recipe.login and f"If it needs a login: {self._launch.recipe.login}",

@@ -33,7 +33,7 @@ class Program(asyncio.SubprocessProtocol):
         self.drained: asyncio.Future[None] = loop.create_future()
         """Done once it has ended, and all that it printed has been read."""
         self._fault: asyncio.Future[str] = loop.create_future()
-        self._hide_keys, self._last_output, self._heard_at = hide_keys, bytearray(), time.monotonic()
+        self.hide_keys, self._last_output, self._heard_at = hide_keys, bytearray(), time.monotonic()
 
     @contextlib.asynccontextmanager
     async def running(
@@ -108,9 +108,9 @@ class Program(asyncio.SubprocessProtocol):
         return f"ended with exit code {code}" if code >= 0 else f"was killed by signal {-code}"
 
     def failure(self, cause: str, remedy: str = "") -> ModelError:
-        output = self._hide_keys(without_escapes(self._last_output.decode(errors="replace")))
+        output = self.hide_keys(without_escapes(self._last_output.decode(errors="replace")))
         last = visible("\n".join(output.strip().split("\n")[-SHOWN_LINES:])[-SHOWN_CHARS:])
-        said = f"{self.launch.recipe.title} {cause.rstrip('.')}. {remedy}".rstrip()
+        said = self.hide_keys(f"{self.launch.recipe.title} {cause.rstrip('.')}. {remedy}".rstrip())
         return ModelError(f"{said}\nIts last output:\n{indented(last, 2)}" if last else said)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:

@@ -185,9 +185,8 @@ class Session:
         try:
             return await program.awaiting(request)
         except RequestError as error:
-            said = one_line(
-                f"{error} {json.dumps(error.data, ensure_ascii=False) if error.data else ''}", 600
-            )
+            details = json.dumps(error.data, ensure_ascii=False) if error.data else ""
+            said = one_line(program.hide_keys(f"{error} {details}"), 600)
             if error.code == _AUTH_REQUIRED:
                 how = self._recipe.login or one_line("; or: ".join(self._logins), 600)
                 failure = program.failure(
