@@ -106,8 +106,12 @@ def test_it_fails_with_its_last_output_and_leaves_no_process(project, tool, arri
     human.text("/plan --agent=tool Work")
     assert "no tool to propose a plan" in project.ended("a4")["result"]
     human.text("/settings sandbox workspace")
-    human.text("/task --agent=tool Work")
-    assert "The sandbox is on" in project.ended("a5")["result"]
+    assert "The sandbox is on" in human.failure("/task --agent=tool Work")
+    human.text("/settings reviewModel agent:tool")
+    project.write("app.py", rows(12, r1=1))
+    assert "The sandbox is on" in human.failure("/explain app.py:2 Why?")
+    human.text("/send a3 Go on.")
+    assert "The sandbox is on" in project.ended("a3")["result"]
 
 
 def test_without_any_model_it_takes_tasks_and_writes_answers_tours_and_reviews(project, tool, arrive):

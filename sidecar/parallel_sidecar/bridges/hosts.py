@@ -53,6 +53,7 @@ class Hosts:
     def model(self, endpoint: Endpoint) -> AgentModel:
         if not (launch := endpoint.launch):
             raise ParallelError(f"{endpoint.label} is no model. An agent joins through `prl mcp` by itself.")
+        launch.require_leave()
         ask = ask_plain if launch.recipe.is_plain else _ask_through_acp
         return AgentModel(endpoint, launch, ask, self._team.reaper, self._journal.keys.hide)
 

@@ -85,11 +85,7 @@ class ExternalRun:
 
     def _check_that_it_may_run(self) -> None:
         agent, recipe = self._agent, self._setting.launch.recipe
-        if agent.settings.sandbox == "workspace" and not recipe.has_only_our_tools:
-            raise ParallelError(
-                f"The sandbox is on, and cannot hold the tools of {recipe.title}. /roster shows which "
-                f"agents use only Parallel's."
-            )
+        self._setting.launch.require_leave()
         if self._is_plain and (
             agent.member.mode == "plan" or (self._role and SubmitReview not in self._role.tools)
         ):

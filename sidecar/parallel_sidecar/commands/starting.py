@@ -86,7 +86,7 @@ async def _launch(
         )
         endpoint = team.equip(caller.seat, model)[1]
     if endpoint.is_external:
-        caller.workspace.model(endpoint)  # Raises for one that only joins by itself.
+        caller.workspace.model(endpoint)  # Raises for one that we cannot start.
     if role and role.origin == "project" and not request.model:
         await _agree_to_provider(caller, dialog, request, role, endpoint)
     if pictures and not request.is_agreed:

@@ -134,7 +134,11 @@ def _external(settings: Settings, env: Mapping[str, str], model: str | None) -> 
     recipe = recipe_named(settings, name)
     recipe.find(env)
     launch = Launch(
-        recipe, {**env, **settings.env}, frozenset(known_keys(settings, env)), settings.agent_silence_seconds
+        recipe,
+        {**env, **settings.env},
+        frozenset(known_keys(settings, env)),
+        settings.agent_silence_seconds,
+        settings.sandbox == "workspace",
     )
     return Endpoint(f"{AGENT}://{recipe.id}", recipe.id, provider=AGENT, launch=launch)
 

@@ -82,3 +82,11 @@ class Launch:
     env: Mapping[str, str] = field(repr=False)
     keys: frozenset[str] = field(repr=False)
     silence_seconds: float
+    is_sandboxed: bool
+
+    def require_leave(self) -> None:
+        if self.is_sandboxed and not self.recipe.has_only_our_tools:
+            raise ConfigError(
+                f"The sandbox is on, and cannot hold the tools of {self.recipe.title}. /roster shows which "
+                f"agents use only Parallel's."
+            )

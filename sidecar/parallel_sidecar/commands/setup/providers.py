@@ -139,7 +139,7 @@ def _switch(caller: Caller, name: str) -> View:
         return _said(choose_endpoint(caller.settings(), env), "")
     endpoint = choose_endpoint(settings, env, name)
     if endpoint.is_external:
-        caller.workspace.model(endpoint)  # Raises for one that only joins by itself.
+        caller.workspace.model(endpoint)  # Raises for one that we cannot start.
     caller.workspace.team.layers.set("session", env, "model", endpoint.label)
     return _said(endpoint, f", for this session's new agents. /model {USUAL} goes back")
 
