@@ -238,12 +238,26 @@ def test_after_a_crash_of_the_sidecar_it_is_ended_and_then_restored_with_its_con
     second.say("Twelve so far.")
     second.answer()
     assert "Continue." in second.prompt() and "Count the rows" not in second.told
+    second.update("usage_update", used=1, size=9, cost={"amount": 2, "currency": "USD"})
+    second.read(project.root / "app.py")
     project.run("stop", "a1")
     assert project.run("timeline", "a1").count("Twelve so far.") == 1
+    assert project.ended("a1")["cost"] == 2, "A turn that was stopped has its cost too."
+
+    project.configure(externalAgents=programs.agents, maxCostPerAgent=1)
+    project.run("send", "a1", "Go on.")
+    third = programs.next().greet(loadSession=True)
+    third.expect("session/load")
+    third.answer()
+    third.prompt()
+    third.update("usage_update", used=1, size=9, cost={"amount": 3.5, "currency": "USD"})
+    third.tool("think")
+    report = project.ended("a1")
+    assert "spending limit" in report["result"] and report["cost"] == 3.5
 
     project.run("send", "a1", "And now?")
-    third = programs.next().open()
-    assert all(part in third.told for part in ("Count the rows", "You said: Twelve so far.", "And now?"))
+    last = programs.next().open()
+    assert all(part in last.told for part in ("Count the rows", "You said: Twelve so far.", "And now?"))
 
 
 def test_one_that_crashes_stalls_or_prints_rubbish_fails_alone_with_its_last_output(project, programs, human):

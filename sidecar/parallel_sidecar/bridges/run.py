@@ -179,8 +179,8 @@ class ExternalRun:
             raise Halt(f"It was sent back {MAX_UNASKED_TURNS} times in a row. {GO_ON}")
         if spent.tokens_in + spent.tokens_out >= settings.max_tokens_per_agent:
             raise Halt(f"Reached the limit of {settings.max_tokens_per_agent:,} tokens. {GO_ON}")
-        if settings.max_cost_per_agent and spent.dollars >= settings.max_cost_per_agent:
-            raise Halt(f"Reached the spending limit of ${settings.max_cost_per_agent:g}. {GO_ON}")
+        if halt := self._toolbox.overspent():
+            raise halt
 
 
 class _PlainTalker:

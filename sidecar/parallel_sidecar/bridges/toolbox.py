@@ -103,7 +103,15 @@ class Toolbox:
         if self.last_step is not None and self.transcript.step >= self.last_step:
             limit = self.agent.settings.max_steps_per_agent
             self.stop(Halt(f"Reached the limit of {limit} steps. /resume or a message continues it."))
+        if halt := self.overspent():
+            self.stop(halt)
         return self.transcript.call(name, well_formed(json.dumps(arguments, ensure_ascii=False)))
+
+    def overspent(self) -> Halt | None:
+        limit = self.agent.settings.max_cost_per_agent
+        if limit and self.transcript.dollars >= limit:
+            return Halt(f"Reached the spending limit of ${limit:g}. /resume or a message continues it.")
+        return None
 
     def stop(self, halt: Halt) -> None:
         if not self.halt.done():

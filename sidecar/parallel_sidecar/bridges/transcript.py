@@ -17,6 +17,9 @@ class Transcript:
         self._agent, self._has_turns = agent, has_turns
         self.step = agent.member.steps
         self._said: dict[Channel, str] = {"text": "", "reasoning": ""}
+        self.dollars = 0.0
+        """What it has reported in this run."""
+        self._recorded_dollars = 0.0
 
     def say(self, channel: Channel, text: str) -> None:
         journal, before = self._agent.tree.journal, self._said[channel]
@@ -36,6 +39,8 @@ class Transcript:
 
     def end_turn(self, usage: e.Usage) -> str:
         """Returns what it said after its last call."""
+        cost, self._recorded_dollars = self.dollars - self._recorded_dollars, self.dollars
+        usage = usage.model_copy(update={"cost": cost or None})
         return self._record([], usage, is_midway=False).text.strip()
 
     def _record(self, calls: list[e.ToolCall], usage: e.Usage, *, is_midway: bool) -> e.Replied:

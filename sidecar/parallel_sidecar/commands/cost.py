@@ -4,6 +4,7 @@ from typing import Any
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.config.endpoint import AGENT, GUEST
 from parallel_sidecar.protocol.text import count
 from parallel_sidecar.protocol.views import ListView, Row, View
 from parallel_sidecar.team.board import Board
@@ -53,6 +54,10 @@ async def cost(caller: Caller, scope: str | None) -> View:
         advice = (
             "Add prices to the provider in config.json. A server that counts no tokens has no cost either."
         )
+        if all(
+            model.startswith((f"{AGENT}:", f"{GUEST}:")) for model, spent in models.items() if spent.unpriced
+        ):
+            advice = "An external agent's cost is known only if it reports one."
         label = f"No price for {count(everything.unpriced, 'call')}."
         rows.append(Row(id="unpriced", label=label, detail=advice, state="warning"))
     data = {

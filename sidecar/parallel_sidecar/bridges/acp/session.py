@@ -210,7 +210,6 @@ def _described(server: Json) -> schema.McpServerStdio:
 
 
 def usage_of(response: schema.PromptResponse, cost: float | None) -> Usage:
-    """An agent says 0 for a price that it does not know."""
     used = response.usage or schema.Usage(total_tokens=0, input_tokens=0, output_tokens=0)
     cached, written = used.cached_read_tokens or 0, used.cached_write_tokens or 0
     # Some count the cached tokens among the input, and some beside it. The total tells which.
@@ -220,7 +219,7 @@ def usage_of(response: schema.PromptResponse, cost: float | None) -> Usage:
         tokens_cached=cached,
         tokens_written=written,
         tokens_out=used.output_tokens,
-        cost=cost if cost and 0 < cost < float("inf") else None,
+        cost=cost,
     )
 
 
@@ -250,8 +249,8 @@ def spoken(update: object, notices: tuple[str, ...]) -> tuple[Any, str] | None:
 
 
 def dollars(update: object) -> float | None:
-    """What the session has cost so far, if the update says that."""
+    """What the session has cost so far, if the update says that. Agents say 0 for an unknown price."""
     match update:
-        case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)):
+        case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)) if 0 < amount < float("inf"):
             return amount
     return None

@@ -49,6 +49,8 @@ async def acp_talker(setting: Setting) -> AsyncIterator[Talker]:
     try:
         async with Session.started(program, client, handover, folder, setting.reaper) as session:
             remembers = await session.open(agent.member.own_session)
+            if remembers and not client.dollars:
+                client.dollars = agent.member.spent.dollars
             level = agent.member.level or "watched"
             agent.tree.journal.record(e.Connected(agent=agent.alias, level=level, session=session.id))
             yield _Talker(setting, program, session, client, remembers=remembers and agent.member.steps > 0)
@@ -64,7 +66,6 @@ class _Talker:
         self._toolbox, self._agent = setting.toolbox, setting.toolbox.agent
         self._program, self._session, self._client = program, session, client
         self.remembers = remembers
-        self._paid = 0.0
 
     async def turn(self, prompt: str) -> Ending:
         client, images = self._client, self._images()
@@ -82,13 +83,10 @@ class _Talker:
         await client.calls.end_all()
         if was_cut_short and self._program.launch.recipe.forgets_a_cancelled_turn:
             self.remembers = False
-        # The sum is the session's, but a program may have begun to count anew.
-        cost = client.dollars - self._paid if client.dollars >= self._paid else client.dollars
-        self._paid = client.dollars
         if response.stop_reason == "refusal":
             raise self._program.failure("declined to go on", "Reword the task.")
         is_cut_off = response.stop_reason in ("max_tokens", "max_turn_requests")
-        return Ending(usage_of(response, cost), was_cut_short, _CUT_OFF if is_cut_off else client.denial)
+        return Ending(usage_of(response, None), was_cut_short, _CUT_OFF if is_cut_off else client.denial)
 
     def _images(self) -> list[Image]:
         if self.remembers or not self._agent.member.images:
@@ -129,9 +127,14 @@ class _Client:
         self.denial = ""
         """Agents end their turn when they are denied something, without telling their model why."""
         self.dollars = 0.0
+        """The whole session's, with its earlier runs."""
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
         agent = self._agent
+        if total := dollars(update):
+            # A lower sum means that the program has begun to count anew.
+            added, self.dollars = total - self.dollars if total >= self.dollars else total, total
+            self._toolbox.transcript.dollars += added * self.is_listening
         if not self.is_listening:
             return
         if piece := spoken(update, self._notices):
@@ -145,8 +148,6 @@ class _Client:
             ]
             if steps != agent.member.checklist:
                 agent.tree.journal.record(e.StepsSet(agent=agent.alias, steps=steps))
-        else:
-            self.dollars = dollars(update) or self.dollars
 
     async def request_permission(
         self,
