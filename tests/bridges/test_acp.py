@@ -174,6 +174,13 @@ def test_a_watched_agents_overwrite_is_its_own_and_can_be_restored(project, huma
         ["app.py"],
         ["app.py", "made"],
     ]
+    native.begin("run_command", command="touch ~/on; until [ -e ~/off ]; do sleep 0.02; done")
+    eventually((project.home / "on").exists)
+    project.write("app.py", rows(12, r1=1))
+    (conflict,) = eventually(lambda: human.run("/conflicts")["rows"], "a conflict during the other's command")
+    (project.home / "off").touch()
+    human.act("Restore", among=conflict)
+    assert project.read("app.py") == rows(12, r1=1, r9=9)
     human.text("/send a1 Careful.")
     agent.expect("session/cancel")
     agent.end(reason="cancelled")

@@ -19,6 +19,8 @@ class Watch:
         self._changes: list[e.FileChanged] = []
         self._changed, self._checking = asyncio.Event(), asyncio.Lock()
         self.on_change: Callable[[e.FileChanged], None] = lambda _: None
+        self.reports_calls = False
+        """If it does, its writes fall within steps that count as commands."""
 
     @contextlib.asynccontextmanager
     async def throughout(self) -> AsyncIterator[None]:
@@ -64,14 +66,17 @@ class Watch:
         await self._check()
 
     def _hear(self, event: e.Event) -> None:
-        if (
-            isinstance(event, e.FileChanged)
-            and event.tree == self._tree.id
-            and self._agent.alias in event.during
-        ):
+        if isinstance(event, e.FileChanged) and event.tree == self._tree.id and self._may_have_made(event):
             self._changes.append(event)
             self._changed.set()
             self.on_change(event)
+
+    def _may_have_made(self, change: e.FileChanged) -> bool:
+        alias, watched = self._agent.alias, self._tracker.watched
+        if alias in change.during:  # A command in our shell is checked at its end, when a stash is back.
+            return change.steps[alias] in (*self._steps, watched.get(alias))
+        # It is put down to a teammate's command, whose check passes over that teammate's own lines.
+        return bool(change.during) and alias in watched and not self.reports_calls
 
     async def _follow(self) -> None:
         while await self._changed.wait():
@@ -83,6 +88,6 @@ class Watch:
         agent = self._agent
         async with self._checking:
             changes, self._changes = self._changes, []
-            step = changes[-1].steps[agent.alias] if changes else 0
+            step = changes[-1].steps.get(agent.alias, agent.member.steps + 1) if changes else 0
             for wipe in (await wipes_among(self._tree, changes, agent.alias, step))[:10]:
                 agent.awareness.tell(wipe_warning(agent, wipe, "your last steps"))

@@ -74,7 +74,7 @@ class OwnCalls:
             call = self.open[report.tool_call_id] = Call()
             if not self._is_ours(report):
                 self._toolbox.begin_step(one_line(report.name or report.title or "tool", 60), {})
-                call.step = self._toolbox.transcript.step
+                call.step, self._watch.reports_calls = self._toolbox.transcript.step, True
         shown = self._title(call)
         call.kind, call.title = report.kind or call.kind, report.title or call.title
         call.arguments |= report.raw_input if isinstance(report.raw_input, dict) else {}
