@@ -149,6 +149,17 @@ def test_its_terminals_are_our_shell(project, human, start):
     }
     assert project.read("a b") == "é\n" and "a b" in human.data("/agents")["agents"][0]["changedFiles"]
 
+    project.write("sub/kept", "")
+    decision = agent.asks(call := agent.tool("execute", command="rm -f kept"))
+    human.text(f"/answer {prompt_of(human)['id']} Allow")
+    assert decision() == "allow_once"
+    for folder in ("sub", "."):  # It holds neither elsewhere, nor after its call.
+        terminal = agent.call("terminal/create", command="rm -f kept", cwd=str(project.root / folder))
+        human.text(f"/answer {prompt_of(human)['id']} Deny")
+        assert agent.call("terminal/wait_for_exit", **terminal) == {"exitCode": 126}
+        agent.done(call, "Removed.")
+        eventually(lambda: "Removed." in human.text("/timeline a1"), "the call to end")
+
     terminal = agent.call(
         "terminal/create", command="echo $$ $NAME; sleep 600", env=[{"name": "NAME", "value": "a;b"}]
     )

@@ -38,6 +38,8 @@ class Call:
     result: str = ""
     is_held: bool = False
     """It waits for permission."""
+    cleared: tuple[str, str] | None = None
+    """The command that was allowed, and its folder. One terminal may run that while the call lasts."""
 
     @property
     def command(self) -> str:

@@ -42,8 +42,10 @@ async def grant(desk: Desk, call: Call) -> None:
         if agent.member.role:
             raise ParallelError("Refused: your role only reads.")
         folder = next(filter(None, map(call.arguments.get, _FOLDER_ARGUMENTS)), ".")
-        await clear(agent, call.command, disk, disk.resolve(str(folder)))
+        command, place = call.command, disk.resolve(str(folder))
+        await clear(agent, command, disk, place)
         await agent.confirm_position()
+        call.cleared = command, place
     elif call.kind != "think":
         if call.kind not in (*LOOKING, "fetch"):
             await permit(agent, "changes")

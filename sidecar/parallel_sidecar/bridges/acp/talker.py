@@ -118,7 +118,7 @@ class _Client:
     def __init__(self, setting: Setting) -> None:
         self._toolbox, self._watch, self._agent = setting.toolbox, setting.watch, setting.toolbox.agent
         self.calls = OwnCalls(setting.toolbox, setting.watch)
-        self.terminals = Terminals(setting.toolbox)
+        self.terminals = Terminals(setting.toolbox, self.calls)
         self._files = Files(setting.toolbox, self.calls)
         self._notices = setting.launch.recipe.notices
         self._asking = asyncio.Lock()
@@ -178,7 +178,6 @@ class _Client:
             return choice([], allow=False)
         call.is_held = False
         self.calls.watch(call)
-        self.terminals.granted |= {call.command} - {""}
         return choice(options, allow=True)
 
     async def read_text_file(

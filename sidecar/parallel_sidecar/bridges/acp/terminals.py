@@ -12,7 +12,7 @@ from typing import Any
 from acp import schema
 from pydantic import PrivateAttr, ValidationError
 
-from parallel_sidecar.bridges.acp.own_calls import command_line
+from parallel_sidecar.bridges.acp.own_calls import OwnCalls, command_line
 from parallel_sidecar.bridges.toolbox import Toolbox
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.shell.policy import Verdict
@@ -59,12 +59,10 @@ class _Terminal:
 
 
 class Terminals:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox = toolbox
+    def __init__(self, toolbox: Toolbox, calls: OwnCalls) -> None:
+        self._toolbox, self._calls = toolbox, calls
         self._open: dict[str, _Terminal] = {}
         self._numbers = itertools.count(1)
-        self.granted: set[str] = set()
-        """Commands that the agent has asked permission for, so that the human is not asked twice."""
 
     def create(
         self,
@@ -87,8 +85,10 @@ class Terminals:
             command = _Command(command=exports + line, cwd=folder, timeout_s=LONGEST_COMMAND_SECONDS)
         except ValidationError:
             raise ParallelError("The command is empty, or has over 100,000 characters.") from None
-        command._is_granted = command.command in self.granted
-        self.granted.discard(command.command)
+        for call in self._calls.open.values():
+            if call.cleared == (command.command, folder):  # The human is not asked twice.
+                command._is_granted, call.cleared = True, None
+                break
         terminal = self._open[name := str(next(self._numbers))] = _Terminal(command, byte_limit)
         terminal.task = asyncio.create_task(self._run(command))
         return name
