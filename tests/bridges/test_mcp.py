@@ -33,7 +33,7 @@ def test_two_clients_cannot_erase_each_others_edits(project):
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(edit_all, (one, two), (range(10, 60, 4), range(12, 60, 4))))
     assert project.read("app.py") == rows(60, r1=1, r5=3, **{f"r{n}": 7 for n in range(10, 60, 2)})
-    assert (project.ended("a2")["name"], project.ended("a2")["state"]) == ("Odd-name", "done")
+    assert (project.ended("a2")["name"], project.ended("a2")["state"]) == ("Odd-name", "stopped")
     project.run("undo", "a2", "--all")
     assert project.read("app.py") == rows(60, r1=1, **{f"r{n}": 7 for n in range(10, 60, 4)})
     assert "is not connected" in project.prl("send", "a1", "More.").stderr

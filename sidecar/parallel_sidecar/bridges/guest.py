@@ -11,11 +11,13 @@ from parallel_sidecar.config.endpoint import GUEST
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.methods import ToolResult
 from parallel_sidecar.team import contracts
-from parallel_sidecar.team.agent import Outcome
+from parallel_sidecar.team.agent import Halt, Outcome
 from parallel_sidecar.team.board import Member
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.team import Assignment, Team
 from parallel_sidecar.tree.tree import Tree
+
+LEFT = Outcome("done", "It has left the team.")
 
 
 class Guest:
@@ -28,6 +30,7 @@ class Guest:
         self._member: Member | None = None
         self._toolbox: Toolbox | None = None
         self._entering = asyncio.Lock()
+        self._outcome = LEFT
         self.left = asyncio.Event()
 
     async def answer(self, client: str, name: str, arguments: dict[str, Any]) -> ToolResult:
@@ -36,7 +39,8 @@ class Guest:
         return await toolbox.answer(name, arguments)
 
     async def run(self, toolbox: Toolbox) -> Outcome:
-        self._toolbox = toolbox
+        self._toolbox, member = toolbox, toolbox.agent.member
+        touched = dict(member.touched)
         ways_out = [asyncio.ensure_future(event.wait()) for event in (toolbox.ended, self.left)]
         try:
             await first_of(*ways_out, toolbox.halt)
@@ -47,7 +51,12 @@ class Guest:
             await toolbox.close()
         if toolbox.halt.done():
             raise toolbox.halt.result()
-        return toolbox.outcome or Outcome("done", "It has left the team.")
+        if (
+            not toolbox.outcome and member.touched != touched
+        ):  # No check has run, so it is not to be committed.
+            raise Halt("It left the team without task_complete. Its changes stay in the tree.")
+        self._outcome = toolbox.outcome or self._outcome
+        return self._outcome
 
     async def _enter(self, client: str) -> Toolbox:
         team, member = self._team, self._member
@@ -76,6 +85,7 @@ class Guest:
             "task", "Joined through MCP, with a task of its own.", name, f"{GUEST}:{name}"
         )
         self._member = member = await self._team.start(self._seat, self._tree, assignment)
+        self._outcome = LEFT
         self._on_joining(member.alias, self)
         pinned = contracts.pinned(self._team.board, self._tree.id)
         welcome = f"You have joined the team as {member.label}.\n{pinned}".rstrip()

@@ -8,7 +8,7 @@ from parallel_sidecar.team.board import Board, Member
 _LEVELS = {
     "guarded": "its writes are checked first",
     "watched": "its writes are recorded afterwards",
-    "guest": "only in Parallel's tools; its own write as another program",
+    "guest": "only in Parallel's tools; its own tools count as another program",
 }
 
 
