@@ -3,8 +3,8 @@
 from typing import Any
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
-from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.config.endpoint import AGENT, GUEST
+from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count
 from parallel_sidecar.protocol.views import ListView, Row, View
 from parallel_sidecar.team.board import Board
