@@ -48,8 +48,6 @@ def type_among_agents(project, window, path, after_a_sentence=lambda _: None, sa
     window.go_to(MIDDLE + 2)
     window.type(" //")
     turns = threading.Semaphore(0)
-    # Edits that queue up behind a save arrive by a reload, and a key in that instant can be misplaced.
-    edits_per_key = 1 if save else len(agents)
     with ThreadPoolExecutor() as pool:
         runs = [pool.submit(edit_all, agent, path, edits[n::2], turns) for n, agent in enumerate(agents)]
 
@@ -59,7 +57,7 @@ def type_among_agents(project, window, path, after_a_sentence=lambda _: None, sa
                 window.type(key)
                 # By the page's own clock: keys go first, and could starve a busy browser of all else.
                 window.page.evaluate("new Promise((resolve) => setTimeout(resolve, 40))")
-                turns.release(edits_per_key)
+                turns.release(len(agents))
             typed += SENTENCE
             after_a_sentence(typed)
             # Edits must be seen to arrive under the keys, or only the save would be tested.
@@ -112,7 +110,7 @@ def test_typing_through_a_hundred_edits_loses_nothing_also_with_autosave_and_a_f
         insist(window.save, is_on_disk, "the formatter")
 
     def save_on_the_way(typed):
-        return save_formatted(typed) if typed == 3 * SENTENCE else window.save()
+        return save_formatted(typed) if typed == 2 * SENTENCE else window.save()
 
     type_among_agents(project, window, "formatted.jsonc", save_on_the_way, save_formatted)
 

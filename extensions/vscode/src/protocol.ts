@@ -538,6 +538,10 @@ export interface ClientOptions {
    */
   apply?: boolean;
   /**
+   * The editor reloads a file as one edit, which displaces a cursor that lies between two changes.
+   */
+  sweeps?: boolean;
+  /**
    * Send `parallel/event`.
    */
   events?: boolean;

@@ -121,6 +121,8 @@ class Documents:
             else:
                 document.rows = _rows(change.text.removeprefix("\ufeff"))
             buffer.typed(_lines(document.rows))
+        if buffer.base is base and buffer.lines != base and self._caller.options.sweeps:
+            self._tree.editing.typed_in(buffer)
         if buffer.base is base and document.settled.is_set() and buffer.lines != base:
             self._caller.following = None
         elif buffer.base is buffer.lines and self._reloads_by_change:

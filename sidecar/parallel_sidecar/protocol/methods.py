@@ -18,6 +18,8 @@ class ClientOptions(Wire):
     """The client draws views and prompts itself."""
     apply: bool = False
     """The client answers `parallel/apply`, sends `parallel/clean`, and draws `parallel/marks`."""
+    sweeps: bool = False
+    """The editor reloads a file as one edit, which displaces a cursor that lies between two changes."""
     events: bool = True
     """Send `parallel/event`."""
     timeline: bool = False

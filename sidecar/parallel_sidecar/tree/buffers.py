@@ -55,6 +55,8 @@ class Buffer:
         """The disk text that the buffer derives from."""
         self.seen_at: int | None = None
         """The file's mtime when the editor last read or wrote it, in nanoseconds."""
+        self.in_use_until = 0.0
+        """By the monotonic clock. Set by typing, in an editor whose reloads can displace the cursor."""
         self.conflicts: dict[object, int] = {}
         """The number of the conflict for each clash."""
         self._passed: deque[list[str]] = deque(maxlen=32)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import time
 from typing import NamedTuple
 
 from parallel_sidecar.journal.store import Journal
@@ -17,6 +18,11 @@ from parallel_sidecar.tree.tracker import Tracker
 
 SAVE_SECONDS = 10
 """How long agents wait for a save that was announced and may never come."""
+TYPING_SECONDS = 5
+"""How long after a key the next one is expected."""
+CATCH_UP_SECONDS = 3
+"""How long a write waits for an editor to reload the ones before it."""
+POLL_SECONDS = 0.02
 MAX_CONFLICTS = 10
 """For one buffer, since each keeps a version of the whole file. The last takes all remaining clashes."""
 
@@ -83,6 +89,18 @@ class Editing:
 
     def reloaded(self, buffer: Buffer) -> None:
         buffer.seen_at = self._tracker.mtime_of(buffer.path, buffer.lines) or buffer.seen_at
+
+    def typed_in(self, buffer: Buffer) -> None:
+        """For an editor that reloads all from the first change to the last as one edit."""
+        buffer.in_use_until = time.monotonic() + TYPING_SECONDS
+
+    async def turn_to_write(self, path: str) -> None:
+        """Lets writes reach a clean buffer in use one at a time: two in one reload could move its cursor."""
+        await self._tracker.released(path)
+        patience = time.monotonic() + CATCH_UP_SECONDS
+        while time.monotonic() < patience and any(map(_is_about_to_reload, self._buffers.of(path))):
+            await asyncio.sleep(POLL_SECONDS)
+            await self._tracker.released(path)
 
     async def other_saves(self, buffer: Buffer) -> None:
         """Returns when no other editor is saving the same file."""
@@ -207,6 +225,10 @@ class Editing:
     def _set_mtime(self, path: str, mtime: int) -> None:
         with contextlib.suppress(OSError):  # The editor then asks, as it would without us.
             os.utime(self._disk.root / path, ns=(mtime, mtime))
+
+
+def _is_about_to_reload(buffer: Buffer) -> bool:
+    return time.monotonic() < buffer.in_use_until and buffer.lines == buffer.base != buffer.disk
 
 
 def _by_conflict(clashes: list[Region], base: list[str], disk: list[str]) -> dict[object, list[Region]]:

@@ -52,7 +52,7 @@ class Guard:
         self._tree, self._agent, self._label = tree, agent, label
 
     async def write(self, path: str, text: str) -> Written:
-        current = await self._tree.lookout.current(path)
+        current = await self._current(path)
         if current is None and path not in self.beliefs.files:
             return self._apply(Proposal(path, None, text.encode(), None))
         base = self._whole(path).content
@@ -65,7 +65,7 @@ class Guard:
         The text may come from the model, or from a newer copy that the tool has just fetched. What it shares
         with others' changes is taken out, so that the model is not thought to know them.
         """
-        current = await self._tree.lookout.current(path)
+        current = await self._current(path)
         if current is None and path not in self.beliefs.files:
             return await self.write(path, text)
         belief = self._belief(path, current)
@@ -82,7 +82,7 @@ class Guard:
         return self._apply(Proposal(path, belief.content, b"".join(own), current))
 
     async def edit(self, path: str, old: str, new: str, *, everywhere: bool = False) -> Written:
-        current = await self._tree.lookout.current(path)
+        current = await self._current(path)
         belief = self._belief(path, current)
         _require_text(path, belief.content)
         old, new = with_lf(old).removeprefix("\ufeff"), with_lf(new)
@@ -96,7 +96,7 @@ class Guard:
 
     async def append_line(self, path: str, line: str) -> None:
         """Adding to the end takes nothing away, so it needs no read."""
-        current = await self._tree.lookout.current(path)
+        current = await self._current(path)
         text = as_text(current)
         wanted = as_bytes(text + "\n" * (text[-1:] not in ("", "\n")) + line + "\n", current)
         self._put(Proposal(path, current, wanted, current), wanted)
@@ -132,6 +132,10 @@ class Guard:
         for conflict in list(self._tree.conflicts.open.values()):
             if conflict.agent == self._agent and self._was_reconsidered(conflict):
                 self._close(conflict, "The agent read the file again and left it.")
+
+    async def _current(self, path: str) -> bytes | None:
+        await self._tree.editing.turn_to_write(path)
+        return await self._tree.lookout.current(path)
 
     def _belief(self, path: str, current: bytes | None) -> Belief:
         if path not in self.beliefs.files and current is None:

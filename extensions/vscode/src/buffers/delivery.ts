@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { ApplyParams, ApplyResult } from "../protocol";
+import type { ApplyParams, ApplyResult, LineEdit } from "../protocol";
 import type { Cursors } from "./cursors";
 import { hashOf, rowsOf, textEdit } from "./lines";
 import { looksUnmodified } from "./unmodified";
@@ -37,11 +37,23 @@ export async function deliverBeforeSave(
 }
 
 /** An edit would leave the document modified, which is only worth it for one that is in use. */
-function shouldReload(document: vscode.TextDocument, { force }: ApplyParams, cursors: Cursors): boolean {
+function shouldReload(
+  document: vscode.TextDocument,
+  { force, edits }: ApplyParams,
+  cursors: Cursors,
+): boolean {
   if (editorsOf(document).length === 0) return true;
   // Autosave makes a document unmodified between two words, and a reload can displace the cursor.
   const autoSaves = vscode.workspace.getConfiguration("files", document).get("autoSave") === "afterDelay";
-  return !force && !(autoSaves && cursors.isTypingIn(document));
+  return !force && !(cursors.isTypingIn(document) && (autoSaves || surroundsCursor(document, edits)));
+}
+
+function surroundsCursor(document: vscode.TextDocument, edits: LineEdit[]): boolean {
+  const [first, last] = [edits[0], edits.at(-1)];
+  if (!first || !last || first === last) return false;
+  return editorsOf(document)
+    .flatMap(({ selections }) => selections)
+    .some(({ active }) => first.start <= active.line && active.line < last.end);
 }
 
 /** VS Code refuses the edits if a key has been pressed since this version. */

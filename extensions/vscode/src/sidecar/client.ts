@@ -17,6 +17,7 @@ const OPTIONS: Partial<ClientOptions> = {
   steps: true,
   terminals: true,
   apply: true,
+  sweeps: true,
   timeline: true,
   events: false,
 };
