@@ -80,6 +80,8 @@ def test_the_human_approves_steers_and_stops_it_and_it_outlasts_the_sidecar(proj
 
 
 def test_a_session_for_tools_cannot_run_the_humans_commands(project):
+    late = project.prl("mcp", env=project.env | {link.TICKET: "of an ended sidecar"})
+    assert "has ended" in late.stderr and not link.is_served(link.locate(project.root))
     with mock.patch.dict(os.environ, project.env, clear=True), link.connect(project.root) as socket:
         stream = socket.makefile("rb")
 

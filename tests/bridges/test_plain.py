@@ -103,8 +103,8 @@ def test_it_fails_with_its_last_output_and_leaves_no_process(project, tool, arri
     )
     human.text("/stop a3")
     eventually(lambda: not is_running(pid), "its child to end")
-    human.text("/plan --agent=tool Work")
-    assert "no tool to propose a plan" in project.ended("a4")["result"]
+    for command in ("/plan", "/team"):
+        assert "no tool to propose a plan" in human.failure(f"{command} --agent=tool Work")
     human.text("/settings sandbox workspace")
     assert "The sandbox is on" in human.failure("/task --agent=tool Work")
     human.text("/settings reviewModel agent:tool")

@@ -12,7 +12,6 @@ from parallel_sidecar.bridges.program import Program, first_of
 from parallel_sidecar.bridges.toolbox import Toolbox
 from parallel_sidecar.bridges.watch import Watch
 from parallel_sidecar.config.recipe import Launch
-from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.link import TICKET
 from parallel_sidecar.review.rating_tools import SubmitReview
@@ -86,12 +85,6 @@ class ExternalRun:
     def _check_that_it_may_run(self) -> None:
         agent, recipe = self._agent, self._setting.launch.recipe
         self._setting.launch.require_leave()
-        if self._is_plain and (
-            agent.member.mode == "plan" or (self._role and SubmitReview not in self._role.tools)
-        ):
-            raise ParallelError(
-                f"{recipe.title} is a plain command, so it has no tool to propose a plan with."
-            )
         if agent.member.mode != "task" and agent.member.level == "watched":
             agent.warn(
                 f"{recipe.title} is only watched: it is asked to change nothing, but cannot be held to that."

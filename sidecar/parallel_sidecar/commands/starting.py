@@ -87,6 +87,10 @@ async def _launch(
         endpoint = team.equip(caller.seat, model)[1]
     if endpoint.is_external:
         caller.workspace.model(endpoint)  # Raises for one that we cannot start.
+    if endpoint.launch and endpoint.launch.recipe.is_plain and (mode == "plan" or request.role):
+        raise ParallelError(
+            f"{endpoint.recipient} is a plain command, so it has no tool to propose a plan with."
+        )
     if role and role.origin == "project" and not request.model:
         await _agree_to_provider(caller, dialog, request, role, endpoint)
     if pictures and not request.is_agreed:

@@ -46,9 +46,11 @@ class _Bridge:
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def _connected(self) -> Connection:
-        """After a crash of the sidecar, the next call starts another."""
+        """After a crash of the sidecar, the next call starts another, unless its agent ended with it."""
         async with self._connecting:
             if not (self._connection and self._connection.is_open):
+                if self._hello["ticket"] and not link.is_served(link.locate(self._folder)):
+                    raise ParallelError("The sidecar that started this agent has ended.")
                 connection = await Connection.dial(self._folder)
                 try:
                     self._offer = await connection.request("parallel/tools", self._hello)
