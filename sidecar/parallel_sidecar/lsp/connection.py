@@ -46,6 +46,17 @@ class _Protocol(LanguageServerProtocol):
         ):
             del self.fm.builtin_features[method]
 
+    def _execute_handler(
+        self, msg_id: Any, handler: Any, callback: Callable[[Any], None], *rest: Any, **named: Any
+    ) -> None:
+        """pygls runs a command under an id of its own, and would keep each result for the whole session."""
+
+        def done(future: object) -> None:
+            self._request_futures.pop(msg_id, None)
+            callback(future)
+
+        super()._execute_handler(msg_id, handler, done, *rest, **named)
+
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
         result: types.InitializeResult = yield from super().lsp_initialize(params)
