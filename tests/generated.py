@@ -1,8 +1,5 @@
 """Files that follow from the sidecar's source. `make generate` writes them; a test fails if one is stale."""
 
-import ast
-import inspect
-import itertools
 import json
 
 from pydantic import TypeAdapter
@@ -10,20 +7,17 @@ from pydantic.alias_generators import to_camel
 
 from parallel_sidecar.commands import table
 from parallel_sidecar.protocol import methods, views
-from parallel_sidecar.protocol.wire import Wire
+from parallel_sidecar.protocol.wire import Wire, field_docstrings
 from tests.support.project import CHECKOUT
 
 
-def field_docstrings(model=Wire, inherited=None):
-    """By model and field. pydantic can read them itself, but would do so at each start of the sidecar."""
-    own = dict(inherited or {})
-    for field, after in itertools.pairwise(ast.parse(inspect.getsource(model)).body[0].body):
-        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):
-            own[to_camel(field.target.id)] = inspect.cleandoc(after.value.value)
+def descriptions(model=Wire, inherited=None):
+    """By model and field."""
+    own = (inherited or {}) | {to_camel(name): text for name, text in field_docstrings(model).items()}
     found = {(model.__name__, field): text for field, text in own.items()}
     for child in model.__subclasses__():
         if child.__module__.startswith("parallel_sidecar.protocol"):
-            found |= field_docstrings(child, own)
+            found |= descriptions(child, own)
     return found
 
 
@@ -34,7 +28,7 @@ def protocol_schema():
     inputs = [(n, "serialization", adapter) for n, adapter in enumerate([TypeAdapter(views.View), *adapters])]
     roots, schema = TypeAdapter.json_schemas(inputs)
     definitions = schema["$defs"] | {"View": {"oneOf": roots[0, "serialization"]["oneOf"]}}
-    said = field_docstrings()
+    said = descriptions()
     for name, definition in definitions.items():
         for field, shape in definition.get("properties", {}).items():
             if (name, field) in said:

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -58,8 +57,6 @@ class Section(Wire):
     """Unknown keys are passed over: other programs share the file."""
 
     # `/settings` offers the fields that have a description.
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
     @model_validator(mode="before")
     @classmethod
     def _known_keys_in_any_case(cls, data: Any) -> Any:

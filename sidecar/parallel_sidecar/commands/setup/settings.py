@@ -15,6 +15,7 @@ from parallel_sidecar.config.settings import EFFORTS, Settings
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, Location, MessageView, Row, View
+from parallel_sidecar.protocol.wire import field_docstrings
 
 UNSET = "--unset"
 _ENTRIES = {"env": "NAME", "checks": "PATH", "reasoning_effort": "MODEL"}
@@ -40,11 +41,12 @@ def _settings() -> dict[str, Setting]:
     found = {}
     for scope, shape in SHAPES.items():
         schemas = shape.model_json_schema()["properties"]
+        meanings = field_docstrings(shape)
         for name, field in shape.model_fields.items():
             schema = schemas[field.alias].get("anyOf", [schemas[field.alias]])[0]
             options = ("true", "false") if schema.get("type") == "boolean" else tuple(schema.get("enum", ()))
-            if field.description and field.alias and field.alias.lower() not in found:
-                found[field.alias.lower()] = Setting(name, field.alias, field.description, scope, options)
+            if name in meanings and field.alias and field.alias.lower() not in found:
+                found[field.alias.lower()] = Setting(name, field.alias, meanings[name], scope, options)
     return found
 
 
