@@ -12,6 +12,8 @@ require("parallel.turn").expect()
 vim.schedule_wrap(require("parallel.views.step").open)(..., function(line) vim.g.answer = line end)
 """
 
+VERSIONS = ["neovim"]
+
 
 @pytest.fixture
 def newcomer(project, start):

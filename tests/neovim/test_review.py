@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.project import eventually, rows, set_row
 
+VERSIONS = ["neovim-0.11"]
+
 
 def test_hunks_have_signs_and_hovers_and_can_be_visited_compared_and_kept(project, nvim, agent):
     agent.call("edit_file", **set_row(9, 7))

@@ -29,7 +29,7 @@ class Human(Editor):
     def __init__(self, run):
         super().__init__(run.stage)
         self._run, self._random = run, random.Random(f"{run.seed} human")
-        self._endings, self._answered = {}, set()
+        self._answered = set()
         self.agents, self.is_resting = {}, False
         self.handlers["parallel/state"].append(self._look)
 
@@ -66,11 +66,6 @@ class Human(Editor):
 
     def _look(self, state):
         run, self.agents = self._run, {agent["alias"]: agent for agent in state["agents"]}
-        for agent in state["agents"]:
-            worker, ended = run.workers.get(agent["alias"]), agent.get("endedAt")
-            if worker and ended and ended != self._endings.get(agent["alias"]):
-                self._endings[agent["alias"]] = ended
-                worker.actor.arrivals.put_nowait(agent)
         for prompt in state["prompts"]:
             if prompt["id"] not in self._answered:
                 self._answered.add(prompt["id"])

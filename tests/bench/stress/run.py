@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from parallel_sidecar.protocol.events import FINAL_STATES
 from tests.bench.contenders import KEY, Parallel
 from tests.bench.stage import Stage, git, repository
 from tests.bench.stress import faults
@@ -74,7 +75,7 @@ class Run:
         await faults.ten_relays(self)  # No sidecar runs yet.
         await self.human.attach()
         self._witness = await Editor(stage).attach(terminal=True, events=True, timeline=False)
-        self._witness.handlers["parallel/event"] += [self.ledger.hear, self._count]
+        self._witness.handlers["parallel/event"] += [self.ledger.hear, self._count, self._pass_on_endings]
         self._state = Path((await self.human.run("/status"))["data"]["state"])
         self.gauges = Gauges(stage, self._state)
         self.no_storm.set()
@@ -111,6 +112,13 @@ class Run:
     def _begin(self, name):
         self.gauges.fault = name
         self._say(f"{self.gauges.minute:5.1f} min {self.gauges.mebibytes():4.0f} MiB {name}")
+
+    def _pass_on_endings(self, params):
+        """From events, since an agent can be pruned before any state has shown its end."""
+        event = params["event"]
+        has_ended = event["kind"] == "state-changed" and event["state"] in FINAL_STATES
+        if has_ended and (worker := self.workers.get(event["agent"])):
+            worker.actor.arrivals.put_nowait(event)
 
     async def _warm_up(self):
         """One agent has the sidecar start the processes that it keeps."""
