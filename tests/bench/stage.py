@@ -85,7 +85,9 @@ class Stage:
         await self.end_processes()
         await self.endpoint.__aexit__()
         for child in self._children:
-            await child.communicate()
+            with contextlib.suppress(RuntimeError):  # Its client is still reading to the end.
+                await child.communicate()
+            await child.wait()
         if not self._is_borrowed:
             shutil.rmtree(self.home)
 

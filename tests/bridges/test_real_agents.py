@@ -64,6 +64,7 @@ def test_a_preset_has_only_our_tools_so_its_stale_overwrite_is_merged_or_refused
     assert not (project.root / "planted").exists()
 
 
+@MORE
 def test_opencode_with_its_own_tools_is_watched_so_what_it_erases_can_be_restored(project, arrive):
     model, file = install(project, "opencode"), str(project.root / "app.py")
     project.configure(externalAgents={"own": {"command": ["opencode", "acp"]}})
