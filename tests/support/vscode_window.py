@@ -141,7 +141,8 @@ class Window:
         """Opens a file from the explorer, and leaves the cursor in it."""
         if not self.explorer.is_visible():
             self.page.locator(".activitybar").get_by_role("tab", name="Explorer").click()
-        self.explorer.get_by_role("treeitem", name=name).dblclick()
+        # A file below two of the workspace's folders is listed twice, once both have unfolded.
+        self.explorer.get_by_role("treeitem", name=name).last.dblclick()
         expect(self.editor(name).and_(self.focused_editor)).to_be_visible()
 
     @property
