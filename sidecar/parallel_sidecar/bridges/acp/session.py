@@ -212,13 +212,14 @@ def _described(server: Json) -> schema.McpServerStdio:
 def usage_of(response: schema.PromptResponse, cost: float | None) -> Usage:
     used = response.usage or schema.Usage(total_tokens=0, input_tokens=0, output_tokens=0)
     cached, written = used.cached_read_tokens or 0, used.cached_write_tokens or 0
+    taken, made = used.input_tokens or 0, used.output_tokens or 0
     # Some count the cached tokens among the input, and some beside it. The total tells which.
-    apart = used.total_tokens >= used.input_tokens + used.output_tokens + cached + written
+    apart = used.total_tokens >= taken + made + cached + written
     return Usage(
-        tokens_in=used.input_tokens + (cached + written) * apart,
+        tokens_in=taken + (cached + written) * apart,
         tokens_cached=cached,
         tokens_written=written,
-        tokens_out=used.output_tokens,
+        tokens_out=made,
         cost=cost,
     )
 
