@@ -5,14 +5,22 @@ from pathlib import Path
 
 from parallel_sidecar.bridges.hosts import Hosts
 from parallel_sidecar.config.endpoint import Endpoint
-from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.fit import lead, orchestration, verification
 from parallel_sidecar.fit.crew import Crew
 from parallel_sidecar.fit.drift import Drifts
+from parallel_sidecar.isolation.arena import Arenas
+from parallel_sidecar.isolation.children import Children
+from parallel_sidecar.isolation.containers import Containers
+from parallel_sidecar.isolation.isolation import Isolation
+from parallel_sidecar.isolation.pulls.pulls import Pulls
+from parallel_sidecar.isolation.pulls.watching import Watching
+from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.journal.store import Journal
 from parallel_sidecar.models.chat import Model
 from parallel_sidecar.models.servers import Servers
-from parallel_sidecar.protocol.address import Address, find_checkout
+from parallel_sidecar.planning.cards import Cards
+from parallel_sidecar.planning.lanes import Lanes
+from parallel_sidecar.protocol.address import Address
 from parallel_sidecar.protocol.methods import ClientOptions
 from parallel_sidecar.review import reviewer
 from parallel_sidecar.review.briefs import Briefs
@@ -24,6 +32,7 @@ from parallel_sidecar.review.whereabouts import Whereabouts
 from parallel_sidecar.team.agent import Agent, Outcome
 from parallel_sidecar.team.attention import Attention
 from parallel_sidecar.team.board import Member
+from parallel_sidecar.team.chores import Chores
 from parallel_sidecar.team.commits import Commits
 from parallel_sidecar.team.escalation import Escalation
 from parallel_sidecar.team.extras import Extras, OptionalTool
@@ -37,6 +46,7 @@ from parallel_sidecar.team.team import SHUT_DOWN, Team
 from parallel_sidecar.tree.authorship import Authorship
 from parallel_sidecar.tree.conflicts import Conflicts
 from parallel_sidecar.tree.tree import Tree
+from parallel_sidecar.tree.trees import Trees
 
 
 class Workspace:
@@ -45,11 +55,16 @@ class Workspace:
         self.journal = Journal(state / "journal.sqlite")
         self.authorship = self.journal.fold("authorship", Authorship)
         self.conflicts = self.journal.fold("conflicts", Conflicts)
+        self.trees = Trees(address, self.journal, self.authorship, self.conflicts)
         self.drift = Drifts(self.journal)
+        self.trees.on_open.append(self.drift.watch)
+        self.trees.on_close.append(self.drift.unwatch)
         self._extras = extras = Extras(
             {reviewer.NAME: reviewer.ROLE, lead.NAME: lead.ROLE},
-            [OptionalTool(ConfidencePublish, lambda settings: settings.self_ratings)]
-            + [OptionalTool(tool, lambda settings: settings.orchestration) for tool in orchestration.TOOLS],
+            [OptionalTool(ConfidencePublish, lambda settings, _: settings.self_ratings)]
+            + [
+                OptionalTool(tool, lambda settings, _: settings.orchestration) for tool in orchestration.TOOLS
+            ],
             self._objection,
         )
         self.team = Team(self.journal, self._run, extras)
@@ -60,21 +75,40 @@ class Workspace:
         self.history = History(self.journal, self.team.board)
         self.commits = Commits(self.journal, self.team.board)
         self.recovery = Recovery(self.journal, self.team, self.restore)
-        self.pruning = Pruning(self.journal, self.team.board, self.authorship, self.conflicts)
-        self.team.after_run += [self.commits.after_run, self.pruning.after_run]
         self.shelf = self.journal.fold("shelf", Shelf)
         self.ratings = self.journal.fold("ratings", Ratings)
         self.whereabouts = Whereabouts(self.ratings)
         self.briefs = Briefs(self.journal, self.team, self.model)
         self.errands = Errands(self.journal)
         self.attention = Attention(self.journal, self.team)
+        self.chores = Chores()
+        self.isolation = Isolation(
+            self.journal, self.team, self.trees, self.commits, self.errands, self.chores, self.attention
+        )
+        self.pruning = Pruning(
+            self.journal, self.team.board, self.authorship, self.conflicts, self.isolation.is_wanted
+        )
+        self.team.after_run += [self.commits.after_run, self.pruning.after_run]
+        self.team.tree_of = self.tree_of
+        self.children = Children(self.team, self.isolation, self.chores, self.attention)
+        self.pulls = self.journal.fold("pulls", Pulls)
+        around = Surroundings(
+            self.journal,
+            self.team,
+            self.trees,
+            self.isolation,
+            self.pulls,
+            self.chores,
+            self.attention,
+            extras,
+        )
+        self.watching, self.containers = Watching(around), Containers(around)
+        self.arenas, self.cards, self.lanes = Arenas(around), Cards(around), Lanes(around)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}
         self.closing = asyncio.Event()
         self._servers = Servers()
-        self._trees: dict[Path, Tree] = {}
-        self._opening = asyncio.Lock()
 
     def model(self, endpoint: Endpoint) -> Model:
         return self.hosts.model(endpoint) if endpoint.is_external else self._servers.model(endpoint)
@@ -90,31 +124,22 @@ class Workspace:
         return await self.drift.objection(agent) or await verification.objection(agent, self.drift)
 
     async def restore(self, member: Member, seat: Seat) -> None:
-        await self.team.send(member, seat, await self.tree(Path(member.tree)), "Continue.", member.model)
+        await self.team.send(member, seat, await self.tree_of(member), "Continue.", member.model)
 
     async def tree(self, folder: Path) -> Tree:
         """The tree that holds a folder."""
-        checkout = find_checkout(folder)
-        root = checkout.root if checkout else self.address.home
-        ours = (
-            Address(checkout.common_dir).key == self.address.key if checkout else folder.is_relative_to(root)
-        )
-        if not folder.is_dir() or not ours:
-            raise ParallelError(f"{folder} is not a folder of this workspace any more.")
-        async with self._opening:
-            if root not in self._trees:
-                tree = Tree(root, self.journal, self.authorship, self.conflicts)
-                await tree.open()
-                self.drift.watch(tree)
-                self._trees[root] = tree
-        return self._trees[root]
+        return await self.trees.holding(folder)
+
+    async def tree_of(self, member: Member) -> Tree:
+        return await self.tree(Path(member.tree))
 
     async def close(self) -> None:
         await self.errands.cancel(list(self.errands.running.values()))
         await self.team.stop(list(self.team.running), SHUT_DOWN)
         await self.briefs.stop()
-        self.drift.close()
-        for tree in self._trees.values():
-            tree.close()
+        await self.watching.close()
+        await self.containers.close()
+        for root in list(self.trees.opened):
+            self.trees.close(root)
         await self._servers.close()
         self.journal.close()

@@ -7,15 +7,18 @@ export type AnyShape =
   | AgentSummary
   | ApplyParams
   | ApplyResult
+  | ArenaBegun
   | ArgumentInfo
   | Attachment
   | AutocommitSet
+  | BaseChanged
   | Brief
   | BriefSet
   | Briefed
   | CallParams
   | Card
   | CardSet
+  | CardStarted
   | ChangedDefinition
   | CheckRan
   | Checked
@@ -24,6 +27,7 @@ export type AnyShape =
   | CleanParams
   | Cleared
   | ClientOptions
+  | ClosingFailed
   | CommandInfo
   | Commands
   | CommentAdded
@@ -62,6 +66,7 @@ export type AnyShape =
   | LooseEndsSet
   | Mark
   | Marks
+  | MergeBegun
   | MessageView
   | NotePosted
   | PlanApproved
@@ -72,6 +77,7 @@ export type AnyShape =
   | PromptOpened
   | PromptView
   | Pruned
+  | PullRequestSeen
   | Quote
   | Rated
   | Ready
@@ -84,6 +90,7 @@ export type AnyShape =
   | ReviewedFile
   | Row
   | Score
+  | ScriptRan
   | Secret
   | SentBack
   | ServerDetails
@@ -102,6 +109,7 @@ export type AnyShape =
   | Stored
   | Streamed
   | Subject
+  | TaskSeen
   | TaskStarted
   | TasksApproved
   | TeamState
@@ -128,6 +136,10 @@ export type AnyShape =
   | Usage
   | Verified
   | Warned
+  | WorktreeAdded
+  | WorktreeClosed
+  | WorktreeRemoved
+  | WorktreeRestored
   | View;
 /**
  * @minItems 5
@@ -267,6 +279,19 @@ export interface LineEdit {
 export interface ApplyResult {
   outcome: "applied" | "reloading" | "refused";
 }
+export interface ArenaBegun {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "arena-begun";
+  prompt: string;
+}
 export interface ArgumentInfo {
   name: string;
   kind: "text" | "agent" | "choice" | "place" | "number";
@@ -289,6 +314,23 @@ export interface AutocommitSet {
   agent: string;
   kind: "autocommit-set";
   enabled: boolean;
+}
+export interface BaseChanged {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "base-changed";
+  base: string;
 }
 export interface Brief {
   goal: string;
@@ -435,6 +477,19 @@ export interface CardSet {
   tour: number;
   card: number[];
   content: Card;
+}
+export interface CardStarted {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "card-started";
+  task: string;
 }
 export interface ChangedDefinition {
   /**
@@ -584,6 +639,26 @@ export interface ClientOptions {
    */
   name?: string;
   version?: string;
+}
+export interface ClosingFailed {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "closing-failed";
+  /**
+   * Empty once that has been dealt with.
+   */
+  problem: string;
 }
 export interface CommandInfo {
   name: string;
@@ -1058,6 +1133,18 @@ export interface EventParams {
     | Verified
     | TasksApproved
     | TaskStarted
+    | WorktreeAdded
+    | WorktreeRestored
+    | BaseChanged
+    | ScriptRan
+    | MergeBegun
+    | WorktreeClosed
+    | WorktreeRemoved
+    | ClosingFailed
+    | PullRequestSeen
+    | TaskSeen
+    | CardStarted
+    | ArenaBegun
     | Streamed;
 }
 export interface StateChanged {
@@ -1821,6 +1908,7 @@ export interface TeamTask {
   task: string;
   claims: string[];
   dependsOn: string[];
+  worktree: boolean;
   /**
    * Its agent, once it has started.
    */
@@ -1844,6 +1932,202 @@ export interface TaskStarted {
   name: string;
   child: string;
   problem: string;
+}
+export interface WorktreeAdded {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "worktree-added";
+  tree: string;
+  /**
+   * The main tree.
+   */
+  root: string;
+  branch: string;
+  /**
+   * The branch that it merges into.
+   */
+  base: string;
+  /**
+   * The commit that it began at.
+   */
+  start: string;
+  title: string;
+  /**
+   * If not, it was imported, and its folder and branch are never removed.
+   */
+  isOurs: boolean;
+  /**
+   * The ignored files that came in from the main tree.
+   */
+  brought: {
+    [k: string]: "symlink" | "copy" | "skip";
+  };
+}
+/**
+ * Its folder had been deleted by hand.
+ */
+export interface WorktreeRestored {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "worktree-restored";
+}
+export interface ScriptRan {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "script-ran";
+  script: "setup" | "teardown";
+  /**
+   * Empty if it succeeded.
+   */
+  problem: string;
+  output: string;
+}
+/**
+ * The base branch is about to move. After a crash, this tells half-written files from work.
+ */
+export interface MergeBegun {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "merge-begun";
+  before: string;
+  after: string;
+  /**
+   * The task's commit that `after` holds.
+   */
+  tip: string;
+  ending: "merged" | "squashed" | "discarded";
+}
+/**
+ * Its work is merged or put away. The folder is removed next.
+ */
+export interface WorktreeClosed {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "worktree-closed";
+  tree: string;
+  ending: "merged" | "squashed" | "discarded";
+  /**
+   * Where the base branch stood after the merge.
+   */
+  commit: string;
+  /**
+   * The folder stays, since it was imported.
+   */
+  isKept: boolean;
+}
+export interface WorktreeRemoved {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "worktree-removed";
+}
+/**
+ * It was opened or linked, or GitHub now says something else of it.
+ */
+export interface PullRequestSeen {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "pull-request-seen";
+  number: number;
+  url: string;
+  state: "open" | "merged" | "closed";
+  isDraft: boolean;
+  checks: "none" | "pending" | "passing" | "failing";
+  hasConflicts: boolean;
+  changesRequested: boolean;
+  isMergeable: boolean;
+}
+/**
+ * The human has looked at the task's result.
+ */
+export interface TaskSeen {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "task-seen";
+  task: string;
 }
 /**
  * A piece of a reply or of a command's output. It is announced, not stored.
@@ -1901,6 +2185,10 @@ export interface Input {
    * What the field starts with.
    */
   value: string;
+  /**
+   * The text is a page, such as a description. Its line ends are sent as they are.
+   */
+  multiline: boolean;
   /**
    * Hide the text as it is typed, and keep it out of every history and log.
    */
@@ -1978,7 +2266,7 @@ export interface MessageView {
    */
   clipboard?: string;
   /**
-   * The project that the hub should move to.
+   * The folder that the user asked to work in: the hub moves there, and an editor opens it.
    */
   folder?: string;
   /**
@@ -2091,6 +2379,10 @@ export interface Input1 {
    * What the field starts with.
    */
   value: string;
+  /**
+   * The text is a page, such as a description. Its line ends are sent as they are.
+   */
+  multiline: boolean;
   /**
    * Hide the text as it is typed, and keep it out of every history and log.
    */

@@ -77,8 +77,8 @@ class Hosts:
             raise ParallelError("The agent that this MCP server was started for has ended.")
         return self._tickets[ticket]
 
-    def offer_to_guests(self, seat: Seat) -> Offer:
-        return offer(self._extras, "task", self._extras.switched_on(self._team.settings(seat), "task"))
+    def offer_to_guests(self, seat: Seat, tree: str) -> Offer:
+        return offer(self._extras, "task", self._extras.switched_on(self._team.settings(seat), "task", tree))
 
     def welcome(self, seat: Seat, tree: Tree) -> Guest:
         return Guest(self._team, seat, tree, self._guests.__setitem__)

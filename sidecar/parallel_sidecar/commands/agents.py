@@ -1,7 +1,5 @@
 """Commands that steer agents."""
 
-from pathlib import Path
-
 from parallel_sidecar.commands.command import (
     Argument,
     Caller,
@@ -84,7 +82,7 @@ async def clear(caller: Caller) -> View:
 
 
 async def _send(caller: Caller, member: Member, text: str) -> None:
-    tree = await caller.workspace.tree(Path(member.tree))
+    tree = await caller.workspace.tree_of(member)
     await caller.workspace.team.send(member, caller.seat, tree, text)
 
 

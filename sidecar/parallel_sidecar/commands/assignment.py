@@ -15,9 +15,10 @@ _NAME = re.compile(r"([^\W\d_][\w-]{0,23})(?<!Error)(?<!Exception)(?<!Warning):(
 # A file's name may hold spaces, and `prl` gets it without its quotes, so it ends with its extension.
 _IMAGE = r"""(?i:"[^"\n]+"|'[^'\n]+'|clipboard|(?:(?! --)[^\n]){1,500}?\.(?:png|jpe?g|gif|webp)|\S+)"""
 _FLAG = rf"--(?P<flag>agent|model|effort)[= ](?P<value>\S+)|--image[= ](?P<image>{_IMAGE})|(?P<yes>--yes)"
+_FLAG += r"|(?P<worktree>--worktree(?:=\S*)?)"
 _LEADING = re.compile(rf"(?:{_FLAG})(?:\s+|$)")
-_LAST = re.compile(r"\s(--(?:agent|model|effort|image)=\S+)$")
-_LAST_OR_YES = re.compile(r"\s(--(?:agent|model|effort|image)=\S+|--yes)$")
+_LAST = re.compile(r"\s(--(?:agent|model|effort|image|worktree)=\S+|--worktree)$")
+_LAST_OR_YES = re.compile(r"\s(--(?:agent|model|effort|image|worktree)=\S+|--worktree|--yes)$")
 _BARE = re.compile(r"--(agent|model|effort|image)\b")
 
 
@@ -30,6 +31,8 @@ class Request:
     role: str = ""
     images: list[str] = field(default_factory=list)
     """As typed."""
+    worktree: str | None = None
+    """The task to join, or the name for a new one. Empty for a new one that is named after its text."""
     is_agreed: bool = False
     """`--yes`."""
     context: list[str] = field(default_factory=list)
@@ -84,6 +87,8 @@ def _take(request: Request, found: re.Match[str]) -> None:
         request.effort = found["value"].lower()
         if request.effort not in EFFORTS:
             raise ParallelError(f"--effort is one of {', '.join(EFFORTS)}.")
+    elif found["worktree"]:
+        request.worktree = found["worktree"].partition("=")[2]
     elif found["image"]:
         request.images.append(found["image"])
     else:

@@ -31,25 +31,25 @@ async def attach_if_wanted(caller: Caller, member: Member) -> None:
 
 
 async def _open(caller: Caller, member: Member, *, focus: bool) -> None:
-    arguments, env = ["attach", member.alias, "--root", member.tree], caller.seat.env
+    arguments = ["attach", member.alias, "--root", member.tree]
     # This interpreter, since the editor may have found the sidecar somewhere that is not on PATH.
     command = [sys.executable, "-PE", "-m", "parallel_sidecar.terminal", *arguments]
+    terminal = Terminal(title=member.label, command=command, folder=member.tree, focus=focus)
+    await open_terminal(caller, terminal, ["prl", *arguments])
+
+
+async def open_terminal(caller: Caller, terminal: Terminal, by_hand: list[str]) -> None:
+    """`by_hand` is what to type where no terminal can be opened."""
+    env = caller.seat.env
     if caller.options.terminals:
-        title = member.label
-        caller.outlet.open_terminal(Terminal(title=title, command=command, folder=member.tree, focus=focus))
+        caller.outlet.open_terminal(terminal)
     elif env.get("TMUX"):
-        split = [
-            "tmux",
-            "split-window",
-            "-h",
-            *["-d"] * (not focus),
-            "-e",
-            f"PARALLEL_HOME={parallel_home(env)}",
-        ]
+        flags = ["-h", *["-d"] * (not terminal.focus), "-e", f"PARALLEL_HOME={parallel_home(env)}"]
         # One quoted string, since tmux takes an argument that ends in a semicolon for the end of its command.
-        await output_of([*split, shlex.join(command)], env, caller.tree.root)
+        line = f"cd {shlex.quote(terminal.folder)} && exec {shlex.join(terminal.command)}"
+        await output_of(["tmux", "split-window", *flags, line], env, caller.tree.root)
     else:
-        raise ParallelError(f"This is not tmux. In another terminal, run: {shlex.join(['prl', *arguments])}")
+        raise ParallelError(f"This is not tmux. In another terminal, run: {shlex.join(by_hand)}")
 
 
 COMMANDS = (

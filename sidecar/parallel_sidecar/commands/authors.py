@@ -1,7 +1,6 @@
 """Which agents wrote some lines, and getting the human's word to them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from parallel_sidecar.commands.command import Caller, Place
 from parallel_sidecar.commands.hunks import agent_hunks, first_line
@@ -61,8 +60,9 @@ def _narrowed(caller: Caller, aliases: list[str], path: str, marked: list[str]) 
 
 
 def reachable(caller: Caller, aliases: Sequence[str]) -> list[str]:
-    """A pruned agent has no conversation to continue."""
-    return [alias for alias in aliases if not caller.board.members[alias].pruned]
+    """A pruned agent has no conversation to continue, and one whose worktree is gone has no files."""
+    members = (caller.board.members[alias] for alias in aliases)
+    return [member.alias for member in members if not member.pruned and not member.is_homeless]
 
 
 def agents_among(caller: Caller, labels: Sequence[str]) -> list[str]:
@@ -77,7 +77,7 @@ def quoted(path: str, quote: Quote) -> str:
 async def tell(caller: Caller, alias: str | None, text: str) -> str:
     """Returns who got it. If no agent can, a new one is started."""
     member, team = caller.board.members.get(alias or ""), caller.workspace.team
-    if not member or member.pruned:
+    if not member or not reachable(caller, [member.alias]):
         return f"a new agent, {(await team.start(caller.seat, caller.tree, Assignment('task', text))).label}"
-    await team.send(member, caller.seat, await caller.workspace.tree(Path(member.tree)), text)
+    await team.send(member, caller.seat, await caller.workspace.tree_of(member), text)
     return member.label

@@ -93,6 +93,12 @@ class Caller:
             return self
         return replace(self, tree=await self.workspace.tree(Path(root)), buffers={})
 
+    async def toward(self, place: str) -> "Caller":
+        """The same client, looking at the task's worktree that holds a place, if one does."""
+        roots = [one.tree for one in self.workspace.isolation.worktrees.open()]
+        holding = [root for root in (self.tree.id, *roots) if place.startswith(root + "/")]
+        return await self.within(max(holding, key=len, default=self.tree.id))
+
     def settings(self) -> Settings:
         return self.workspace.team.settings(self.seat)
 

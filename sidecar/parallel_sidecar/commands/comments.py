@@ -50,7 +50,10 @@ async def comment(caller: Caller, place: Place, text: str) -> View:
 
 
 def waiting_comments(caller: Caller) -> list[CommentAdded]:
-    return [one for one in caller.workspace.shelf.comments.values() if one.tree == caller.tree.id]
+    """In the client's tree, and in the tasks' worktrees."""
+    tasks = caller.workspace.isolation.worktrees.open()
+    trees = {caller.tree.id, *(one.tree for one in tasks if one.is_there and not one.closed)}
+    return [one for one in caller.workspace.shelf.comments.values() if one.tree in trees]
 
 
 def comment_lines(caller: Caller, one: CommentAdded) -> Lines | None:
@@ -62,14 +65,14 @@ def comment_lines(caller: Caller, one: CommentAdded) -> Lines | None:
 def placed_comments(caller: Caller) -> Iterator[tuple[CommentAdded, Lines]]:
     """Those in the files that this client has open. One whose lines have changed stays where it was made."""
     for one in waiting_comments(caller):
-        if one.path in caller.buffers:
+        if one.tree == caller.tree.id and one.path in caller.buffers:
             yield one, comment_lines(caller, one) or Lines(one.quote.start, one.quote.start + 1)
 
 
 async def comments(caller: Caller, verb: str | None, number: int | None) -> View:
     chosen = [one for one in waiting_comments(caller) if number in (None, one.seq)]
     if not verb:
-        return _listing(caller, chosen)
+        return await _listing(caller, chosen)
     if verb.lower() not in ("send", "drop"):
         raise ParallelError("Usage: /comments [send|drop] [number]")
     if not chosen:
@@ -82,20 +85,21 @@ async def comments(caller: Caller, verb: str | None, number: int | None) -> View
 
 async def _send(caller: Caller, chosen: list[CommentAdded]) -> View:
     chosen = [one.model_copy(update={"to": reachable(caller, one.to)}) for one in chosen]
-    batches: dict[str, list[CommentAdded]] = {}
+    batches: dict[tuple[str, str], list[CommentAdded]] = {}
     for one in chosen:
         for alias in one.to or [""]:
-            batches.setdefault(alias, []).append(one)
+            batches.setdefault((one.tree, alias), []).append(one)
     # They are taken first, so that a second click sends nothing twice, and put back if they cannot go.
     journal, owed, said = caller.workspace.journal, dict(batches), []
     journal.record(CommentsClosed(comments=[one.seq for one in chosen]))
     try:
-        for alias, batch in batches.items():
-            who = await tell(caller, alias, _message(caller, batch))
-            said.append(f"{count(len(owed.pop(alias)), 'comment')} to {who}")
+        for (tree, alias), batch in batches.items():
+            there = await caller.within(tree)
+            who = await tell(there, alias, _message(there, batch))
+            said.append(f"{count(len(owed.pop((tree, alias))), 'comment')} to {who}")
     finally:
         for one in chosen:
-            if left := [alias for alias in one.to or [""] if alias in owed]:
+            if left := [alias for alias in one.to or [""] if (one.tree, alias) in owed]:
                 journal.record(one.model_copy(update={"to": list(filter(None, left))}))
     return MessageView(text=f"Sent {'; '.join(said)}.")
 
@@ -112,10 +116,13 @@ def _message(caller: Caller, batch: list[CommentAdded]) -> str:
     return "\n\n".join(parts)
 
 
-def _listing(caller: Caller, waiting: list[CommentAdded]) -> View:
+async def _listing(caller: Caller, waiting: list[CommentAdded]) -> View:
     rows, data = [], []
     for one in waiting:
-        file, line = Path(one.tree, one.path), (comment_lines(caller, one) or one.quote).start
+        file, line = (
+            Path(one.tree, one.path),
+            (comment_lines(await caller.within(one.tree), one) or one.quote).start,
+        )
         rows.append(
             Row(
                 id=str(one.seq),

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-from pathlib import Path
 from typing import NamedTuple
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
@@ -10,11 +9,12 @@ from parallel_sidecar.commands.comments import waiting_comments
 from parallel_sidecar.commands.coverage_marks import mark_coverage
 from parallel_sidecar.commands.errands import with_progress
 from parallel_sidecar.commands.overview import warnings
+from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, DiffView, ListView, Row, View
 from parallel_sidecar.review.changes import Report, changes_in, numbered_lines, spans_touching, unreported
-from parallel_sidecar.review.scope import Scope, branch_scope, scope_named
+from parallel_sidecar.review.scope import Scope, branch_scope, scope_named, task_scope
 from parallel_sidecar.tree.disk import FileError
 from parallel_sidecar.tree.hunks import Lines
 from parallel_sidecar.tree.past import Commit
@@ -33,13 +33,14 @@ class Captured(NamedTuple):
 
 async def capture(caller: Caller, word: str, report: Report = unreported) -> Captured:
     """The change that a word names, as it is now."""
-    base_branch = caller.settings().base_branch if word.lower() == "branch" else ""
-    scope = await scope_named(word, caller.tree, caller.board, base_branch)
-    tree = (
-        await caller.workspace.tree(Path(caller.board.members[scope.author].tree))
-        if scope.author
-        else caller.tree
-    )
+    if worktree := caller.workspace.isolation.worktrees.named(word):
+        tree = await caller.workspace.tree(worktree.folder)
+        scope = await task_scope(word, tree, worktree.base, worktree.start)
+    else:
+        base_branch = caller.settings().base_branch if word.lower() == "branch" else ""
+        scope = await scope_named(word, caller.tree, caller.board, base_branch)
+        author = caller.board.members.get(scope.author or "")
+        tree = await caller.workspace.tree_of(author) if author else caller.tree
     return Captured(scope, tree, await changes_in(scope, tree, caller.board, caller.workspace.shelf, report))
 
 
@@ -72,9 +73,12 @@ async def diff(caller: Caller, first: str | None, second: str | None) -> View:
         view.actions += await _neighbours(caller, scope.commit)
     else:
         await mark_coverage(caller, tree, files)
-    if tree is caller.tree:
+    worktree = caller.workspace.isolation.worktrees.at(tree.id)
+    if worktree:
+        view.actions.append(Action(title="Finish", command=f"/finish {worktree.name}"))
+    if tree is caller.tree or worktree:
         caller.show(files)
-        await _offer_on_hunks(caller, files, can_keep=not scope.commit)
+        await _offer_on_hunks(await caller.within(tree.id), files, can_keep=not scope.commit)
         if not scope.base and not scope.commit:
             _offer_to_compare(files)
     else:
@@ -184,7 +188,10 @@ def scope_argument(purpose: str, everything: str) -> Argument:
         "commit": "The last commit, or name one",
     }
     return Argument(
-        "agent|all|branch|commit", "agent", purpose, choices=lambda caller: others | agent_names(caller)
+        "agent|all|branch|commit",
+        "agent",
+        purpose,
+        choices=lambda caller: others | worktree_names(caller) | agent_names(caller),
     )
 
 
@@ -200,8 +207,8 @@ COMMANDS = (
                 WITH_KEPT, "choice", "Also", choices=lambda _: {WITH_KEPT: "With kept hunks"}, asked=False
             ),
         ),
-        details="`commit` is the last one; a hash or a tag names another. Hunks that you have kept are "
-        "left out.",
+        details="`commit` is the last one; a hash or a tag names another. A worktree task's name gives all "
+        "its work. Hunks that you have kept are left out.",
     ),
     Command(
         "commits",

@@ -36,7 +36,7 @@ async def undo(caller: Caller, first: str | None, rest: str | None) -> View:
         if names
         else _only([m for m in caller.board.listed() if m.has_changes], "undo")
     )
-    tree, history = await caller.workspace.tree(Path(member.tree)), caller.workspace.history
+    tree, history = await caller.workspace.tree_of(member), caller.workspace.history
     plan = await history.plan_undo(
         tree, member, "all" if "--all" in words else "last", force="--force" in words
     )
@@ -81,7 +81,7 @@ async def commit(caller: Caller, word: str | None, rest: str | None) -> View:
         members, message = [member for member in board.members.values() if member.tree == tree.id], rest
     elif word.casefold() in map(str.casefold, agent_names(caller)) or re.fullmatch(r"@.+|[aA]\d+", word):
         members, message = [board.find(word)], rest
-        tree = await caller.workspace.tree(Path(members[0].tree))
+        tree = await caller.workspace.tree_of(members[0])
     else:
         await tree.lookout.catch_up()
         authors = {span.author for path in list(tree.records) for span in await agent_hunks(caller, path)}

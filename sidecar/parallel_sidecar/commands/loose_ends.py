@@ -1,7 +1,6 @@
 """What agents say they left undone: listing it, sending it back, and showing it before a commit."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_argument, first_word
 from parallel_sidecar.commands.dialog import Cancelled, Dialog
@@ -73,7 +72,7 @@ async def send_back(caller: Caller, ends: Ends, remark: str = "") -> View:
     said = []
     for alias, own in ends.items():
         member = caller.board.members[alias]
-        tree = await caller.workspace.tree(Path(member.tree))
+        tree = await caller.workspace.tree_of(member)
         # If it cannot be continued, none is dropped.
         caller.workspace.team.equip(caller.seat, member.model if member.pinned else None)
         _drop(caller, member, own)

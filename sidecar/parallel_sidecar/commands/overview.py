@@ -13,7 +13,15 @@ from parallel_sidecar.commands.command import Argument, Caller, Command, agent_n
 from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.decisions import prompt_view
 from parallel_sidecar.commands.drift import drift_row
-from parallel_sidecar.commands.team_rows import origin_rows, runs_on, task_rows, tone, verification_rows
+from parallel_sidecar.commands.team_rows import (
+    origin_rows,
+    runs_on,
+    task_rows,
+    tone,
+    verification_rows,
+    worktree_actions,
+    worktree_rows,
+)
 from parallel_sidecar.config.endpoint import NotSetUp
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, NotePosted
@@ -117,7 +125,7 @@ async def agents(caller: Caller, names: str | None) -> View:
         for member in members
     ]
     data = {
-        "agents": [_report(member, changed[member.alias]) for member in members],
+        "agents": [_report(caller.workspace, member, changed[member.alias]) for member in members],
         "changedFiles": sorted({path for paths in changed.values() for path in paths}),
         "warnings": [row.label for _, row in alerts],
     }
@@ -219,7 +227,11 @@ async def shutdown(caller: Caller) -> View:
 
 async def _changed_files(caller: Caller, members: list[Member]) -> dict[str, list[str]]:
     ignored: dict[str, set[str]] = {}
-    for root in {member.tree for member in members if member.touched and os.path.isdir(member.tree)}:
+    for root in {
+        member.tree
+        for member in members
+        if member.touched and not member.is_homeless and os.path.isdir(member.tree)
+    }:
         paths = {path for member in members if member.tree == root for path in member.changed_files}
         tree = await caller.workspace.tree(Path(root))
         ignored[root] = await tree.git.ignored(list(filter(tree.disk.is_real, paths)))
@@ -228,7 +240,8 @@ async def _changed_files(caller: Caller, members: list[Member]) -> dict[str, lis
     }
 
 
-def _report(member: Member, changed_files: list[str]) -> dict[str, Any]:
+def _report(workspace: Workspace, member: Member, changed_files: list[str]) -> dict[str, Any]:
+    worktree = workspace.isolation.tasks.worktree_of(member)
     return {
         "name": member.name,
         "alias": member.alias,
@@ -241,6 +254,7 @@ def _report(member: Member, changed_files: list[str]) -> dict[str, Any]:
         "result": None if member.is_live else member.detail or None,
         "changedFiles": changed_files,
         **({"level": member.level, "model": member.model} if member.level else {}),
+        **({"worktree": worktree.name} if worktree else {}),
         **({"parent": member.parent} if member.parent else {}),
         **({"verified": found.ok} if (found := member.verification) and found.ok is not None else {}),
     }
@@ -248,6 +262,7 @@ def _report(member: Member, changed_files: list[str]) -> dict[str, Any]:
 
 def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], alerts: list[Row]) -> Row:
     alias, board = member.alias, workspace.team.board
+    worktree = workspace.isolation.tasks.worktree_of(member)
     children = [
         Row(
             id=f"prompt/{seq}",
@@ -262,6 +277,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
     children += [
         *alerts,
         *verification_rows(member),
+        *worktree_rows(worktree),
         *origin_rows(board, member),
         *(row for row in task_rows(board, member) if not row.agent),
         *brief_rows(member),
@@ -290,7 +306,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
         detail=f"{member.state}: {one_line(doing(member), 300)}" if doing(member) else member.state,
         state=tone(member),
         agent=alias,
-        actions=agent_actions(member),
+        actions=agent_actions(member) + worktree_actions(worktree),
         children=[child.model_copy(update={"id": f"{alias}/{child.id}"}) for child in children],
     )
 
@@ -305,6 +321,8 @@ def rating_rows(workspace: Workspace, member: Member) -> list[Row]:
 
 
 def agent_actions(member: Member) -> list[Action]:
+    if member.is_homeless:
+        return [Action(title="Timeline", command=f"/timeline {member.alias}")]
     controls = ["Resume" if member.state == "paused" else "Pause", "Stop", "Follow"] if member.is_live else []
     controls += ["Resume"] * (member.state in ("stopped", "error")) + ["Undo", "Commit"] * member.has_changes
     inputs = {"Commit": "The commit message; by default the task"}

@@ -35,27 +35,30 @@ def headline(rating: Rated) -> str:
 
 async def reviews(caller: Caller) -> View:
     ratings = caller.workspace.ratings.standing()[::-1][:LISTED]
-    rows, data = [], []
-    for rating in ratings:
-        is_current = await _is_current(caller, rating)
-        facts = [source(rating, caller.board), _when(rating), *["out of date"] * (not is_current)]
-        rows.append(
-            Row(
-                id=rating.agent,
-                label=visible(f"{rating.subject.title}: {headline(rating)}"),
-                detail=", ".join(facts),
-                state=_TONES[rating.verdict] if is_current and not weak_scores(rating) else "warning",
-                agent=rating.agent,
-                actions=[Action(title="Open", command=f"/rating {rating.agent}"), _again(rating)],
-            )
-        )
-        data.append(_facts(rating, is_current))
+    current = [(rating, await _is_current(caller, rating)) for rating in ratings]
     return ListView(
         title="Reviews",
-        rows=rows,
+        rows=[_row(caller, *pair) for pair in current],
         empty="No reviews yet. Start one with /review.",
         actions=[Action(title="Review all changes", command="/review all")],
-        data={"reviews": data},
+        data={"reviews": [_facts(*pair) for pair in current]},
+    )
+
+
+async def rating_rows_for(caller: Caller, tree: str) -> list[Row]:
+    ratings = [one for one in caller.workspace.ratings.standing()[::-1] if one.subject.tree == tree]
+    return [_row(caller, rating, await _is_current(caller, rating)) for rating in ratings[:LISTED]]
+
+
+def _row(caller: Caller, rating: Rated, is_current: bool) -> Row:
+    facts = [source(rating, caller.board), _when(rating), *["out of date"] * (not is_current)]
+    return Row(
+        id=rating.agent,
+        label=visible(f"{rating.subject.title}: {headline(rating)}"),
+        detail=", ".join(facts),
+        state=_TONES[rating.verdict] if is_current and not weak_scores(rating) else "warning",
+        agent=rating.agent,
+        actions=[Action(title="Open", command=f"/rating {rating.agent}"), _again(rating)],
     )
 
 

@@ -11,6 +11,7 @@ from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.diffs import Captured, capture, capture_with_progress
 from parallel_sidecar.commands.errands import Done, in_background
 from parallel_sidecar.commands.ratings import headline, report
+from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import Event
 from parallel_sidecar.protocol.methods import Ready
@@ -43,7 +44,7 @@ async def review(caller: Caller, first: str | None, rest: str | None) -> View:
     bare = _WORD if caller.is_one_shot else _LAST_WORD  # `prl` quotes whatever was more than a word.
     text, checks = _without_checks(f"{first or ''} {rest or ''}", bare)
     word, prompt = first_word(text)
-    names = {"all", "uncommitted", "branch", *map(str.casefold, agent_names(caller))}
+    names = {"all", "uncommitted", "branch", *worktree_names(caller), *map(str.casefold, agent_names(caller))}
     if word.casefold() not in names and not re.fullmatch(r"[aA]\d+", word):
         word, prompt = "all", text
     if prompt.startswith("--"):

@@ -12,6 +12,7 @@ from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.github import read_issue
 from parallel_sidecar.commands.images import Picture, read_images
 from parallel_sidecar.commands.setup.wizard import Wizard
+from parallel_sidecar.commands.tasks.branching import start_in_worktree
 from parallel_sidecar.config.endpoint import Endpoint, Incomplete
 from parallel_sidecar.config.files import ConfigError
 from parallel_sidecar.errors import ParallelError
@@ -25,14 +26,14 @@ from parallel_sidecar.team.team import Assignment
 
 async def start(mode: Mode, caller: Caller, text: str) -> View:
     request = _request(caller, text, f"/{mode} [Name:] [--model=m] <text>")
-    return await caller.dialogs.begin(functools.partial(_launch, caller, mode, request, None))
+    return await caller.dialogs.begin(functools.partial(launch, caller, mode, request, None))
 
 
 async def start_specialist(caller: Caller, role: Entry, text: str) -> View:
     request = _request(caller, text, f"/specialist {role.name} <task>", may_ask=bool(role.model))
     request.name = request.name or re.sub(r"^[\W\d_]+|\.", "", role.name)[:24] or None
     request.context.append(f"[Work in this role, as the specialist {role.name}:]\n{role.text}")
-    return await caller.dialogs.begin(functools.partial(_launch, caller, "task", request, role))
+    return await caller.dialogs.begin(functools.partial(launch, caller, "task", request, role))
 
 
 async def issue(caller: Caller, number: int, text: str | None) -> View:
@@ -42,14 +43,14 @@ async def issue(caller: Caller, number: int, text: str | None) -> View:
     # Its title is a stranger's text, so it is read for neither flags nor skills.
     heading = f'Resolve issue #{number}, "{one_line(found.title, 120)}".'
     return await caller.dialogs.begin(
-        functools.partial(_launch, caller, "task", request, None, heading=heading)
+        functools.partial(launch, caller, "task", request, None, heading=heading)
     )
 
 
 async def team(caller: Caller, text: str) -> View:
     request = _request(caller, text, "/team <goal>")
     request.name, request.role = request.name or "Lead", lead.NAME
-    return await caller.dialogs.begin(functools.partial(_launch, caller, "task", request, None))
+    return await caller.dialogs.begin(functools.partial(launch, caller, "task", request, None))
 
 
 async def image(caller: Caller, text: str) -> View:
@@ -66,7 +67,7 @@ def _request(caller: Caller, text: str, usage: str, *, may_ask: bool = False) ->
     return request
 
 
-async def _launch(
+async def launch(
     caller: Caller, mode: Mode, request: Request, role: Entry | None, dialog: Dialog, heading: str = ""
 ) -> View:
     team, journal = caller.workspace.team, caller.workspace.journal
@@ -104,13 +105,21 @@ async def _launch(
     assignment = Assignment(
         mode, task, request.name, model, context, request.effort, attachments, request.role
     )
-    member = await team.start(caller.seat, caller.tree, assignment)
+    data: dict[str, str] = {}
+    where: list[str] = []
+    if request.worktree is None:
+        member = await team.start(caller.seat, caller.tree, assignment)
+    else:
+        member, worktree, where = await start_in_worktree(caller, dialog, assignment, request.worktree)
+        data = {"task": worktree.name, "branch": worktree.branch, "worktree": worktree.tree}
     await attach_if_wanted(caller, member)
     remarks = [f"with {', '.join(f'#{skill.name}' for skill in skills)}"] * bool(skills)
     remarks += [f"{endpoint.recipient}, {member.level}"] * bool(member.level)
     remarks += ["commands run without asking"] * (caller.seat.approvals.mode(caller.settings()) == "yolo")
     started = f"Started {member.label}: {one_line(member.task, 40)}" + "".join(f" ({one})" for one in remarks)
-    return MessageView(text="\n".join([*notes, started]), data={"alias": member.alias, "name": member.name})
+    return MessageView(
+        text="\n".join([*notes, started, *where]), data={"alias": member.alias, "name": member.name, **data}
+    )
 
 
 async def _agree_to_provider(
@@ -155,6 +164,7 @@ _FLAGS = (
     "external agent from `/roster`, `--effort=high` for its reasoning, and `--image=file` or "
     "`--image=clipboard` to attach one (`--yes` skips the confirmation). "
     'Before those, `--at=path:first-last` sends lines along, and `--problem="text"` a diagnostic. '
+    "`--worktree` gives it a branch and a worktree of its own, and `--worktree=task` joins one. "
     "`#name` loads a skill."
 )
 _AS_TASK = "It takes the flags of `/task`."

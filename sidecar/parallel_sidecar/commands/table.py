@@ -39,6 +39,8 @@ from parallel_sidecar.commands import (
 )
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word
 from parallel_sidecar.commands.setup import doctor, providers, settings, wizard
+from parallel_sidecar.commands.tasks import arena, board, finish, kanban, places, pulls
+from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.commands.tours import making
 from parallel_sidecar.config.settings import EFFORTS
 from parallel_sidecar.errors import ParallelError
@@ -58,6 +60,8 @@ async def run_line(caller: Caller, line: str) -> View:
         command, text = _split(caller, well_formed(line).strip())
         if command.hub_only and not caller.options.hub:
             raise ParallelError(f"/{command.name} belongs to the terminal hub, which `prl` alone opens.")
+        if any(argument.kind == "place" for argument in command.arguments[:1]):
+            caller = await caller.toward(text)
         return await command.handler(caller, *command.values(caller, text))
     except ParallelError as error:
         return MessageView(level="error", text=str(error))
@@ -97,7 +101,7 @@ def complete(caller: Caller, line: str) -> list[Completion]:
         choices = {mark + name: detail for name, detail in names.items()}
     elif before[0].startswith("@"):
         choices = _paths(caller, last)
-    elif last.startswith(("#", "--agent=", "--model=", "--effort=", "--image=")):
+    elif last.startswith(("#", "--agent=", "--model=", "--effort=", "--image=", "--worktree=")):
         choices = _task_words(caller, last)
     else:
         command = _BY_NAME.get(before[0].removeprefix("/").lower())
@@ -121,6 +125,8 @@ def _task_words(caller: Caller, word: str) -> dict[str, str]:
         return {f"#{name}": detail for name, detail in library.names("skill", caller).items()}
     if flag == "--image":
         values = {"clipboard": ""} | _paths(caller, value)
+    elif flag == "--worktree":
+        values = worktree_names(caller)
     elif flag == "--agent":
         values = roster.installed(caller)
     else:
@@ -192,6 +198,8 @@ GROUPS = {
     "Tours and threads": (*making.COMMANDS, *reading.COMMANDS),
     "Independent review": (*reviewing.COMMANDS, *ratings.COMMANDS, *findings.COMMANDS),
     "Undo and commit": (*history.COMMANDS, *loose_ends.COMMANDS),
+    "Worktree tasks": (*finish.COMMANDS, *places.COMMANDS, *pulls.COMMANDS, *arena.COMMANDS),
+    "Plan": (*board.COMMANDS, *kanban.COMMANDS),
     "The shell": shell.COMMANDS,
     "Sessions": sessions.COMMANDS,
     "Look around": (*overview.COMMANDS, *repo_map.COMMANDS, *briefs.COMMANDS, *cost.COMMANDS, _HELP),

@@ -1,6 +1,7 @@
 """Rows for a lead's task list, and for whether an agent's work was verified."""
 
 from parallel_sidecar.fit import crew
+from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, Row, Tone
 from parallel_sidecar.team.board import Board, Member
@@ -50,3 +51,20 @@ def origin_rows(board: Board, member: Member) -> list[Row]:
         label = f"{member.level.capitalize()}: {member.model.partition(':')[2]}"
         rows.append(Row(id="level", label=label, detail=meaning))
     return rows
+
+
+def worktree_rows(worktree: Worktree | None) -> list[Row]:
+    if not worktree:
+        return []
+    detail = worktree.closed.ending if worktree.closed else f"{worktree.branch} → {worktree.base}"
+    label = f"Worktree: {worktree.name}"
+    return [Row(id="worktree", label=label, detail=visible(detail), actions=worktree_actions(worktree))]
+
+
+def worktree_actions(worktree: Worktree | None) -> list[Action]:
+    if not worktree or worktree.is_removed:
+        return []
+    titles = {"finish": "Finish"} | (
+        {} if worktree.closed else {"open": "Open its worktree", "shell": "Terminal there"}
+    )
+    return [Action(title=title, command=f"/{name} {worktree.name}") for name, title in titles.items()]

@@ -144,6 +144,10 @@ def entries(workspace: Workspace, event: e.Event) -> list[Entry]:
             ]
         case e.TaskStarted():
             return [entry("tool", f"{event.name} {event.problem or f'has started, as {event.child}'}")]
+        case e.ScriptRan() if event.agent:
+            title = f"The {event.script} script {event.problem or 'has finished'}"
+            state = "error" if event.problem else "done"
+            return [entry("command", title, event.output, state=state, folded=not event.problem)]
         case e.Warned():
             return [entry("warning", event.text, state="warning")]
         case e.Compacted():

@@ -14,7 +14,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from parallel_sidecar.config.presets import WireFormat, preset_named
-from parallel_sidecar.protocol.events import Level
+from parallel_sidecar.protocol.events import Bringing, Level
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.protocol.wire import Wire
 
@@ -186,6 +186,8 @@ class UserSettings(Section):
     """Dollars before a lead and its agents stop"""
     question_seconds: NonNegativeInt = 120
     """Until a question takes its recommended option; 0 is never"""
+    pull_request_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 30
+    """How often gh is asked about a pull request whose checks are running"""
     sound_enabled: bool = False
     """Ring when an agent waits for you"""
     attach_agents: bool = False
@@ -211,6 +213,15 @@ class WorkspaceSettings(Section):
     env: dict[Variable, Text] = Field({}, repr=False)
     """An extra variable for agents' commands"""
     agreed_specialists: list[str] = []
+    worktree_files: dict[str, Annotated[Bringing, AnyCase]] = {}
+    """How an ignored file or folder comes into a new worktree"""
+    worktree_setup: Text = ""
+    """A script that runs once in each new worktree"""
+    worktree_teardown: Text = ""
+    """A script that runs before a worktree is removed"""
+    agreed_containers: list[str] = []
+    self_landing: bool = False
+    """Let an agent's children merge their worktrees once verified"""
 
 
 class Settings(WorkspaceSettings, UserSettings):

@@ -19,9 +19,18 @@ def children(board: Board, lead: Member) -> list[Member]:
 
 
 def needed(board: Board, lead: Member, task: e.TeamTask) -> list[e.TeamTask]:
-    """The dependencies that are not done."""
+    """The dependencies that are not done, or not merged."""
     wanted = (one for one in lead.tasks if one.name in task.depends_on)
-    return [one for one in wanted if not one.alias or board.members[one.alias].state != "done"]
+    return [
+        one
+        for one in wanted
+        if not one.alias or board.members[one.alias].state != "done" or awaits_merge(board, one)
+    ]
+
+
+def awaits_merge(board: Board, task: e.TeamTask) -> bool:
+    child = board.members.get(task.alias)
+    return bool(task.worktree and child and child.state == "done" and child.ending in (None, "discarded"))
 
 
 def ready(board: Board, lead: Member) -> list[e.TeamTask]:
@@ -31,9 +40,9 @@ def ready(board: Board, lead: Member) -> list[e.TeamTask]:
 def standing(board: Board, lead: Member, task: e.TeamTask) -> str:
     if task.alias:
         child = board.members[task.alias]
-        return child.state + (
-            f", {child.verification.words}" if child.verification and not child.is_live else ""
-        )
+        verified = [child.verification.words] if child.verification and not child.is_live else []
+        merged = [child.ending or "not merged"] if task.worktree and not child.is_live else []
+        return ", ".join([child.state, *verified, *merged])
     if waits := needed(board, lead, task):
         return f"waits for {', '.join(one.name for one in waits)}"
     return task.problem or ("next in line" if lead.state == "working" else f"held until {lead.label} goes on")
@@ -49,6 +58,9 @@ class Crew:
         journal.listen(self._hear)
 
     def _hear(self, event: e.Event) -> None:
+        if isinstance(event, e.WorktreeClosed):
+            for one in (one for one in self._team.board.live() if one.tasks):
+                self._keep(self._advance(one))
         if not isinstance(event, e.TasksApproved | e.StateChanged | e.StatusSet | e.Replied):
             return
         member = self._team.board.members[event.agent]
@@ -88,7 +100,10 @@ class Crew:
             "task", task.task, task.name, model, self._context(member, task), member.effort, prepare=prepare
         )
         try:
-            child = await self._team.start(lead.seat, lead.tree, assignment)
+            if task.worktree:
+                child = await self._team.branch_off(lead, assignment)
+            else:
+                child = await self._team.start(lead.seat, lead.tree, assignment)
         except ParallelError as error:
             self._journal.record(
                 e.TaskStarted(agent=lead.alias, name=task.name, problem=f"could not start: {error}")

@@ -31,16 +31,16 @@ class Drifts:
     def watch(self, tree: Tree) -> None:
         self.watches[tree.id] = Watch(tree, self._past)
 
-    def close(self) -> None:
-        for watch in self.watches.values():
-            watch.close()
+    def unwatch(self, tree: Tree) -> None:
+        self.watches.pop(tree.id).close()
 
     def found(self, tree: str) -> list[Drift]:
         """As last known, which is a moment behind the files."""
-        return self.watches[tree].found
+        return self.watches[tree].found if tree in self.watches else []
 
     async def current(self, tree: Tree) -> list[Drift]:
-        await self.watches[tree.id].update()
+        if watch := self.watches.get(tree.id):
+            await watch.update()
         return self.found(tree.id)
 
     async def tell(self, agent: Agent) -> None:

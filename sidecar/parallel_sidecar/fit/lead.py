@@ -42,12 +42,14 @@ class Proposed(BaseModel):
     task: str = Field(min_length=1, max_length=8000)
     claims: list[str] = Field([], max_length=50)
     depends_on: list[str] = []
+    worktree: bool = False
 
 
 class ProposeTasks(Tool):
     """Show the human the tasks. If they approve, this waits until the tasks have ended. name: one word.
     claims:
-    the files or folders that it will change. depends_on: names of tasks that must finish first.
+    the files or folders that it will change. depends_on: names of tasks that must finish first. worktree:
+    on a branch of its own, from the last commit; only for a task that is unrelated to those in the tree.
     """
 
     tool, effect = "propose_tasks", "talks"
@@ -87,6 +89,12 @@ class ProposeTasks(Tool):
             )
         if unknown := [name for task in self.tasks for name in task.depends_on if name not in names]:
             raise ParallelError(f'depends_on names "{one_line(unknown[0], 40)}", which is no task.')
+        apart = {task.name for task in agent.member.tasks if task.worktree}
+        apart |= {task.name for task in self.tasks if task.worktree}
+        if any(task.worktree and not apart.issuperset(task.depends_on) for task in self.tasks):
+            raise ParallelError(
+                "A worktree lacks uncommitted work, so it can depend only on other worktrees."
+            )
         try:
             graphlib.TopologicalSorter({task.name: task.depends_on for task in self.tasks}).prepare()
         except graphlib.CycleError as error:
@@ -97,6 +105,7 @@ class ProposeTasks(Tool):
                 task=task.task,
                 claims=talking.claimable(agent, task.claims),
                 depends_on=task.depends_on,
+                worktree=task.worktree,
             )
             for task in self.tasks
         ]
@@ -182,6 +191,7 @@ async def _check_everything(agent: Agent) -> str:
         failed += [f"{check.name} fails"] * (not ran.passed)
     done = {child.alias for child in crew.children(agent.board, agent.member) if child.state == "done"}
     failed += [f"{task.name} is not done" for task in agent.member.tasks if task.alias not in done]
+    failed += [f"{t.name} is not merged" for t in agent.member.tasks if crew.awaits_merge(agent.board, t)]
     text = "; ".join(failed) or (f"{count(len(known), 'check')} passed" if known else "no checks are set")
     agent.tree.journal.record(
         e.Verified(agent=agent.alias, ok=False if failed else bool(known) or None, text=text)
@@ -192,6 +202,7 @@ async def _check_everything(agent: Agent) -> str:
 def _as_text(task: e.TeamTask) -> str:
     facts = [f"Claims: {', '.join(task.claims)}"] * bool(task.claims)
     facts += [f"After: {', '.join(task.depends_on)}"] * bool(task.depends_on)
+    facts += ["In a worktree of its own"] * task.worktree
     return "\n".join([f"## {task.name}", task.task, *facts])
 
 

@@ -23,7 +23,7 @@ _counting: weakref.WeakKeyDictionary[Team, asyncio.Lock] = weakref.WeakKeyDictio
 
 class CreateTask(Tool):
     """Start another agent on this tree. It sees only its task. Use wait_for_agent for its result. agent: the
-    id of an external agent to use.
+    id of an external agent to use. worktree: on a branch of its own, from the last commit.
     """
 
     tool, effect = "create_task", "changes"
@@ -31,6 +31,7 @@ class CreateTask(Tool):
     name: str = ""
     mode: Literal["task", "ask"] = "task"
     agent: str = ""
+    worktree: bool = False
 
     def subject(self) -> str:
         return self.task
@@ -44,7 +45,10 @@ class CreateTask(Tool):
             _require_room(parent)
             if len(parent.board.family(parent.member)) > MAX_FAMILY:
                 raise ParallelError(f"Refused: this task has led to {MAX_FAMILY} agents, which is the limit.")
-            child = await parent.team.start(parent.seat, parent.tree, assignment)
+            if self.worktree:
+                child = await parent.team.branch_off(parent, assignment)
+            else:
+                child = await parent.team.start(parent.seat, parent.tree, assignment)
         return f"Started {child.label}."
 
     def _model(self, parent: Agent) -> str | None:
@@ -79,7 +83,9 @@ class PromptTask(Tool):
             if not child.is_live:
                 _require_room(parent)
             text = f"[From {parent.member.label}, who gave you your task]\n{self.text}"
-            await parent.team.send(child, parent.seat, parent.tree, text, by=parent.alias)
+            await parent.team.send(
+                child, parent.seat, await parent.team.tree_of(child), text, by=parent.alias
+            )
         return f"Sent to {child.label}."
 
 

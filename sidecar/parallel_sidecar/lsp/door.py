@@ -44,6 +44,7 @@ class Door:
         self._server = await asyncio.start_unix_server(self._admit, address.socket, limit=MAX_GREETING_BYTES)
         address.socket.chmod(0o600)
         self._workspace.journal.listen(self._hear)
+        self._workspace.chores.on_change.append(self._reconsider)
         self._reconsider()
 
     async def __aexit__(self, *_: object) -> None:
@@ -102,7 +103,7 @@ class Door:
         return Client(Path(folder), await self._workspace.tree(Path(folder)), env, notice)
 
     def _is_idle(self) -> bool:
-        return not self._clients and not self._workspace.team.running
+        return not self._clients and not self._workspace.team.running and not self._workspace.chores.running
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, StateChanged):

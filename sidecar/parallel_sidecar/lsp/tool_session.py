@@ -22,7 +22,7 @@ class ToolSession:
         self._hosts, self._channel = workspace.hosts, channel
         self._seat = Seat(client.env, workspace.terminal_approvals)
         self._guest = workspace.hosts.welcome(self._seat, client.tree)
-        self._ticket = ""
+        self._ticket, self._tree = "", client.tree.id
         self._requests: dict[str, asyncio.Task[None]] = {}
 
     async def serve(self, message: Json | None) -> None:
@@ -62,7 +62,9 @@ class ToolSession:
             return methods.Tools(tools=self._hosts.toolbox_for(params.ticket).offer.schemas)
         if params.yolo:
             self._seat.approvals = Approvals("yolo")
-        return methods.Tools(tools=self._hosts.offer_to_guests(self._seat).schemas, instructions=FOR_GUESTS)
+        return methods.Tools(
+            tools=self._hosts.offer_to_guests(self._seat, self._tree).schemas, instructions=FOR_GUESTS
+        )
 
     async def _call(self, params: methods.CallParams) -> methods.ToolResult:
         if self._ticket:

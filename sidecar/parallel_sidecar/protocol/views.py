@@ -40,7 +40,7 @@ class MessageView(Shape):
     clipboard: str | None = None
     """What the user asked to copy."""
     folder: str | None = None
-    """The project that the hub should move to."""
+    """The folder that the user asked to work in: the hub moves there, and an editor opens it."""
     quit: bool | None = None
     """The hub should close."""
 
@@ -182,6 +182,8 @@ class Input(Wire):
     label: str
     value: str = ""
     """What the field starts with."""
+    multiline: bool = False
+    """The text is a page, such as a description. Its line ends are sent as they are."""
     secret: bool = False
     """Hide the text as it is typed, and keep it out of every history and log."""
 

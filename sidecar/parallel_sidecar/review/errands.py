@@ -96,6 +96,10 @@ class Errands:
             raise ParallelError(
                 f"{MAX_AT_ONCE} tours and answers are under way, which is the limit. See /cancel."
             )
+        return self.begin(title, work)
+
+    def begin(self, title: str, work: Callable[[Errand], Coroutine[None, None, None]]) -> Errand:
+        """For work that has a limit of its own."""
         errand = Errand(next(self._numbers), title, self._journal, self._changed)
         self.running[errand.number] = errand
         errand.task = asyncio.create_task(work(errand))

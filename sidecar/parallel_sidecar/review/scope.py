@@ -51,6 +51,13 @@ async def scope_named(word: str, tree: Tree, board: Board, base_branch: str) -> 
     return Scope(member.alias, f"Changes by {member.label}", author=member.alias)
 
 
+async def task_scope(name: str, tree: Tree, base: str, start: str) -> Scope:
+    """A worktree task's work since it left `base`, without what it has merged in from there."""
+    past = tree.git.past
+    fork = await past.fork(f"refs/heads/{base}", *["MERGE_HEAD"] * bool(await past.commit("MERGE_HEAD")))
+    return Scope(name, f"{name} against {base}", base=fork[1] if fork else start)
+
+
 async def branch_scope(tree: Tree, base_branch: str) -> Scope | None:
     """The branch with its uncommitted work, if it has a base."""
     head, past = await tree.git.head(), tree.git.past

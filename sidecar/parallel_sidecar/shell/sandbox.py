@@ -22,6 +22,8 @@ def confine(root: Path, temporary: Path, state: Path, env: Mapping[str, str]) ->
     writable = [root, *([checkout.common_dir] if checkout else [])]
     # Whatever is written to these would run outside the sandbox, at the human's next git command.
     frozen = [checkout.common_dir / name for name in ("hooks", "config")] if checkout else []
+    if checkout and checkout.git_dir != checkout.common_dir:
+        frozen += [root / ".git", checkout.git_dir / "commondir", checkout.git_dir / "config.worktree"]
     hidden = [parallel_home(env), state.parent.parent, runtime_folder()]
     hidden = list(dict.fromkeys(folder.resolve() for folder in hidden if folder.is_dir()))
     name, wrap = ("sandbox-exec", _seatbelt) if sys.platform == "darwin" else ("bwrap", _bubblewrap)
@@ -44,9 +46,18 @@ def _bubblewrap(
     # Without a process namespace of its own, /proc/<pid>/root would lead straight out.
     words = ["--unshare-pid", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     words += ["--bind", str(temporary), "/tmp", "--setenv", "TMPDIR", "/tmp"]
-    for flag, paths in (("--bind", [temporary, *writable]), ("--ro-bind-try", frozen)):
-        words += [word for path in paths for word in (flag, str(path), str(path))]
-    return [*words, *(word for path in hidden for word in ("--tmpfs", str(path))), "--"]
+    words += _mounts("--bind", [temporary, *writable])
+    words += [word for path in hidden for word in ("--tmpfs", str(path))]
+    return [*words, *_mounts("--bind", _inside(writable, hidden)), *_mounts("--ro-bind-try", frozen), "--"]
+
+
+def _mounts(flag: str, paths: Sequence[Path]) -> list[str]:
+    return [word for path in paths for word in (flag, str(path), str(path))]
+
+
+def _inside(paths: Sequence[Path], folders: Sequence[Path]) -> list[Path]:
+    """A task's worktree lies among Parallel's own files."""
+    return [path for path in paths if any(folder in path.parents for folder in folders)]
 
 
 def _seatbelt(
@@ -54,8 +65,9 @@ def _seatbelt(
 ) -> list[str]:
     """The last rule that matches wins. Paths go in as parameters, so none needs quoting."""
     rules = [("allow file-write*", path) for path in (*writable, temporary, Path("/dev"))]
-    rules += [("deny file-write*", path) for path in frozen]
     rules += [("deny file-read* file-write*", path) for path in hidden]
+    rules += [("allow file-read* file-write*", path) for path in _inside(writable, hidden)]
+    rules += [("deny file-write*", path) for path in frozen]
     profile = "(version 1)(allow default)(deny file-write*)"
     profile += "".join(f'({rule} (subpath (param "P{number}")))' for number, (rule, _) in enumerate(rules))
     values = [word for number, (_, path) in enumerate(rules) for word in ("-D", f"P{number}={path}")]

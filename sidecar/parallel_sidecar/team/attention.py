@@ -1,4 +1,4 @@
-"""Gets the human's attention when an agent waits: a sound, or a desktop notification if no editor is open."""
+"""Gets the human's attention when something waits: a sound, or without an editor, a desktop notification."""
 
 import asyncio
 import contextlib
@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from parallel_sidecar.config.files import ConfigError
 from parallel_sidecar.journal.store import Journal
 from parallel_sidecar.protocol.events import Event, PromptOpened
+from parallel_sidecar.protocol.methods import Ready
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.team.team import Team
 
@@ -25,6 +26,8 @@ class Attention:
     def __init__(self, journal: Journal, team: Team) -> None:
         self._team = team
         self._editors: list[Callable[[], None]] = []
+        self.listeners: list[Callable[[Ready], None]] = []
+        """One for each client."""
         self._announced: set[int] = set()
         self._tasks: set[asyncio.Task[object]] = set()
         journal.listen(self._hear)
@@ -45,6 +48,14 @@ class Attention:
 
         self._keep(asyncio.create_task(play()))
 
+    def notify(self, news: Ready, env: Mapping[str, str]) -> None:
+        """For news that no client is waiting for. All get it, and the desktop does if no editor is open."""
+        news = news.model_copy(update={"text": visible(news.text)})
+        for listener in self.listeners:
+            listener(news)
+        if not self._editors:
+            self._on_the_desktop("Parallel", one_line(news.text, 200), env)
+
     def _hear(self, event: Event) -> None:
         if isinstance(event, PromptOpened) and (run := self._team.running.get(event.agent)):
             with contextlib.suppress(ConfigError):
@@ -58,16 +69,16 @@ class Attention:
         for number, prompt in () if self._editors else prompts.items():
             if number not in self._announced and (run := self._team.running.get(prompt.agent)):
                 self._announced.add(number)
-                title, body = (
-                    f"Parallel: {prompt.title}",
-                    f"In {run.agent.tree.root.name}: {one_line(prompt.body, 200)}",
-                )
-                title, body = visible(title), visible(body)
-                notifiers = (
-                    ("notify-send", title, html.escape(body, quote=False)),
-                    ("osascript", "-e", _APPLESCRIPT, title, body),
-                )
-                self._keep(asyncio.create_task(_run_first(notifiers, run.agent.shell.env)))
+                body = f"In {run.agent.tree.root.name}: {one_line(prompt.body, 200)}"
+                self._on_the_desktop(f"Parallel: {prompt.title}", body, run.agent.shell.env)
+
+    def _on_the_desktop(self, title: str, body: str, env: Mapping[str, str]) -> None:
+        title, body = visible(title), visible(body)
+        notifiers = (
+            ("notify-send", title, html.escape(body, quote=False)),
+            ("osascript", "-e", _APPLESCRIPT, title, body),
+        )
+        self._keep(asyncio.create_task(_run_first(notifiers, env)))
 
     def _keep(self, task: asyncio.Task[object]) -> None:
         self._tasks.add(task)

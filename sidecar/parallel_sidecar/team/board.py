@@ -66,6 +66,10 @@ class Member(Wire):
     tasks: list[e.TeamTask] = []
     """A lead's."""
     lead: str = ""
+    ending: e.Ending | None = None
+    """What became of its worktree."""
+    is_homeless: bool = False
+    """Its worktree was removed, so it cannot be continued."""
     session: int = 1
     interrupted: bool = False
     cleared: bool = False
@@ -248,6 +252,12 @@ class Board(Fold):
                 }
             case e.TaskStarted() if event.child:
                 self.members[event.child].lead = event.agent
+            case e.WorktreeClosed():
+                for one in self.members.values():
+                    if one.tree == event.tree and not one.ending:
+                        one.ending, one.is_homeless = event.ending, not event.is_kept
+                        one.interrupted = False
+                self.check_results.pop(event.tree, None)
             case e.AutocommitSet():
                 self.autocommit = event.enabled
             case e.SessionSaved():

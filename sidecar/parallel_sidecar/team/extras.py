@@ -26,17 +26,18 @@ class OptionalTool(NamedTuple):
     """For agents that change files."""
 
     tool: type[Tool]
-    is_on: Callable[[Settings], bool]
+    is_on: Callable[[Settings, str], bool]
+    """Takes the agent's tree too."""
 
 
 class Extras(NamedTuple):
     roles: Mapping[str, Role]
-    optional: Sequence[OptionalTool]
+    optional: list[OptionalTool]
     objection: Callable[[Agent], Awaitable[str]]
     """Why an agent that wants to finish must go on, if it must."""
 
-    def switched_on(self, settings: Settings, mode: Mode) -> list[str]:
-        return [tool.tool for tool, is_on in self.optional if mode != "ask" and is_on(settings)]
+    def switched_on(self, settings: Settings, mode: Mode, tree: str) -> list[str]:
+        return [tool.tool for tool, is_on in self.optional if mode != "ask" and is_on(settings, tree)]
 
     def role_of(self, member: Member) -> Role | None:
         return self.roles[member.role] if member.role else None

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from collections.abc import Callable
 
 from parallel_sidecar.config.settings import Settings
 from parallel_sidecar.journal.store import Journal, JournalError
@@ -19,8 +20,16 @@ class Pruning:
     That is once an hour, or sooner if the journal has passed its limit and grown by a tenth of it since.
     """
 
-    def __init__(self, journal: Journal, board: Board, authorship: Authorship, conflicts: Conflicts) -> None:
-        self._parts = journal, board, authorship, conflicts
+    def __init__(
+        self,
+        journal: Journal,
+        board: Board,
+        authorship: Authorship,
+        conflicts: Conflicts,
+        is_wanted: Callable[[str], bool],
+    ) -> None:
+        """`is_wanted` says whether a tree's uncommitted work counts, which it may without a folder."""
+        self._parts, self._is_wanted = (journal, board, authorship, conflicts), is_wanted
         self._due, self._size = 0.0, 0
 
     async def after_run(self, agent: Agent, _: Outcome) -> None:
@@ -28,12 +37,17 @@ class Pruning:
         with contextlib.suppress(JournalError):  # The task has succeeded; the next write says what is wrong.
             if time.time() >= self._due or journal.size() > max(room, self._size + room // 10):
                 self._due = time.time() + 3600
-                prune(*self._parts, agent.settings)
+                prune(*self._parts, agent.settings, self._is_wanted)
                 self._size = journal.size()
 
 
 def prune(
-    journal: Journal, board: Board, authorship: Authorship, conflicts: Conflicts, settings: Settings
+    journal: Journal,
+    board: Board,
+    authorship: Authorship,
+    conflicts: Conflicts,
+    settings: Settings,
+    is_wanted: Callable[[str], bool] = os.path.isdir,
 ) -> None:
     """Whole agents go, oldest first. A saved session is spared by age, and is the last to go by size."""
     cutoff, room = time.time() - settings.history_days * 86_400, settings.history_megabytes << 20
@@ -42,7 +56,7 @@ def prune(
     ):
         return
     records = [
-        record for root, files in authorship.trees.items() if os.path.isdir(root) for record in files.values()
+        record for root, files in authorship.trees.items() if is_wanted(root) for record in files.values()
     ]
     needed = {span.author for record in records for span in record.spans}
     # A stashed line is uncommitted too.

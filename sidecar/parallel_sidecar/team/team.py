@@ -68,11 +68,16 @@ class Team:
         """Awaited before an agent that finished is shown as such."""
         self.before_revival: list[Callable[[Member], None]] = []
         """Each raises if a finished agent cannot be continued."""
+        self.before_entry: list[Callable[[str], None]] = []
+        """Each raises if no agent may start or go on in a tree."""
+        self.branch_off: Callable[[Agent, Assignment], Awaitable[Member]]
+        """Starts an agent's child in a worktree of its own. The layers above set this and the next."""
+        self.tree_of: Callable[[Member], Awaitable[Tree]]
         self.reaper = Reaper()
         journal.listen(self._spread)
 
     async def start(self, seat: Seat, tree: Tree, assignment: Assignment) -> Member:
-        position = (await tree.git.head()).position
+        position = await self._enter(tree)
         settings, endpoint = self.equip(seat, assignment.model, assignment.effort)
         alias = f"a{len(self.board.members) + 1}"
         started = e.AgentStarted(
@@ -87,7 +92,7 @@ class Team:
             effort=assignment.effort,
             images=list(assignment.images),
             role=assignment.role,
-            extra_tools=self._extras.switched_on(settings, assignment.mode),
+            extra_tools=self._extras.switched_on(settings, assignment.mode, tree.id),
             level=endpoint.launch.recipe.level
             if endpoint.launch
             else "guarded"
@@ -109,7 +114,7 @@ class Team:
     async def revive(self, member: Member, seat: Seat, tree: Tree, model: str | None = None) -> Agent:
         if member.pruned:
             raise ParallelError(f"The conversation of {member.label} has been pruned. Start a new task.")
-        position = (await tree.git.head()).position
+        position = await self._enter(tree)
         if member.alias not in self.running:
             for check in self.before_revival:
                 check(member)
@@ -151,6 +156,14 @@ class Team:
     def equip(self, seat: Seat, model: str | None, effort: str = "") -> tuple[Settings, Endpoint]:
         settings = self.settings(seat)
         return settings, choose_endpoint(settings, seat.env, model, effort)
+
+    async def _enter(self, tree: Tree) -> str:
+        """Returns where HEAD stands. The checks come last, so that nothing is awaited after them."""
+        try:
+            return (await tree.git.head()).position
+        finally:
+            for check in self.before_entry:
+                check(tree.id)
 
     def _launch(
         self,

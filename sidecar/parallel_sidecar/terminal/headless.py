@@ -128,4 +128,6 @@ def report_text(report: Json) -> str:
         )
         lines.append(f"{name}: {state} after {count(agent['steps'], 'step')} ({tokens}{cost})")
         lines += [indented(agent["result"])] if agent["result"] else []
+        if task := agent.get("worktree"):
+            lines.append(indented(f"Its work is in the worktree {task}. prl finish {task} shows it."))
     return visible("\n".join([*lines, f"Changed: {', '.join(report['changedFiles']) or 'nothing'}"]))

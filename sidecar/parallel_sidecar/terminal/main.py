@@ -25,7 +25,7 @@ usage: prl [--yolo] [--no-update]                    open the hub
   --json        print the data behind the view
   --yolo        the agents that this call starts run commands without asking
   --no-update   do not look for a newer release
-  --agent=ID --model=M --effort=E --image=FILE --yes
+  --agent=ID --model=M --effort=E --image=FILE --worktree[=TASK] --yes
                 with --headless: given to every task
   --            ends the flags"""
 _FLAGS = {"--headless", "--json", "--yolo", "--no-update", "--version", "--help", "-h"}
@@ -97,9 +97,9 @@ def _sort(arguments: list[str]) -> tuple[set[str], list[str], list[str]]:
 
 
 def _is_task_option(word: str) -> bool:
-    if word.startswith(("--agent=", "--model=", "--effort=")):
+    if word.startswith(("--agent=", "--model=", "--effort=", "--worktree=")):
         return " " not in word
-    return word == "--yes" or word.startswith("--image=")
+    return word in ("--yes", "--worktree") or word.startswith("--image=")
 
 
 def _looks_like_a_flag(word: str) -> bool:

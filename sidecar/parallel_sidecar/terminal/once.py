@@ -11,7 +11,7 @@ from parallel_sidecar.terminal import screen, steps
 from parallel_sidecar.terminal.client import Client
 
 _MAKE_A_TOUR = ("/tour", "/understand", "/regenerate")
-_WAIT = (*_MAKE_A_TOUR, "/review", "/diff")
+_WAIT = (*_MAKE_A_TOUR, "/review", "/diff", "/finish", "/pr")
 
 
 def run_once(words: list[str], *, as_json: bool, yolo: bool) -> int:
@@ -25,6 +25,9 @@ def run_once(words: list[str], *, as_json: bool, yolo: bool) -> int:
     while view["kind"] == "step":
         line = steps.ask(view)
         view = _wait_for(client, line) if name in _WAIT else client.run(line)
+    if name == "/shell" and os.isatty(0) and not as_json:
+        os.chdir(view["data"]["worktree"])
+        os.execvp(view["data"]["shell"], [view["data"]["shell"]])
     if view["kind"] == "tour" and name in _MAKE_A_TOUR and not as_json:
         view = _whole(client, view)
     if not as_json:

@@ -1,32 +1,19 @@
-"""Commits given contents through an index of their own, so that staged and unstaged work stays as it is.
-
-This is the one place where git writes, and where the repository's hooks, filters and signing apply.
-"""
+"""Commits given contents through an index of their own, so that staged and unstaged work stays as it is."""
 
 import asyncio
-import contextlib
 import hashlib
 import os
 import shutil
-import signal
-import subprocess
 import tempfile
-import threading
-import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import git
-
 from parallel_sidecar.protocol.address import Checkout
-from parallel_sidecar.protocol.text import clip, without_escapes
-from parallel_sidecar.tree.git import MAX_OUTPUT_BYTES, GitError
+from parallel_sidecar.tree.git import GitError
 from parallel_sidecar.tree.hunks import overlaps, regions, spliced
 from parallel_sidecar.tree.text import byte_lines, is_binary
-
-HOOK_SECONDS = 600
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "index.lock")
+from parallel_sidecar.tree.writing_git import WritingGit, under_way
 
 
 class Order(NamedTuple):
@@ -52,7 +39,7 @@ class _Entry(NamedTuple):
 
 async def commit_files(checkout: Checkout, order: Order, env: Mapping[str, str]) -> Committed:
     """A failure leaves HEAD and the index as they were."""
-    if busy := next((name for name in _UNDER_WAY if (checkout.git_dir / name).exists()), None):
+    if busy := under_way(checkout):
         raise GitError(
             f"Nothing was committed: git is in the midst of something ({busy} exists). Finish that first."
         )
@@ -67,7 +54,8 @@ async def commit_files(checkout: Checkout, order: Order, env: Mapping[str, str])
 
 class _Committing:
     def __init__(self, checkout: Checkout, order: Order, env: Mapping[str, str], scratch: Path) -> None:
-        self._checkout, self._parent, self._env, self._scratch = checkout, order.parent, env, scratch
+        self._checkout, self._parent, self._scratch = checkout, order.parent, scratch
+        self._git = WritingGit(checkout.root, env, "Nothing was committed: ").call
         self._order = order
         self._own_index = {"GIT_INDEX_FILE": str(scratch / "index")}
 
@@ -155,53 +143,6 @@ class _Committing:
         nothing = _Entry("0", "0" * len(self._parent or self._hash(b"", "--no-filters")))
         rows = "".join(f"{' '.join(entry or nothing)}\t{path}\0" for path, entry in entries.items())
         self._git("update-index", "-z", "--index-info", feed=os.fsencode(rows), **index)
-
-    def _git(self, *arguments: str, feed: bytes | str = b"", **variables: str) -> bytes:
-        # Hooks write to git's standard error. In a file, a job that one leaves running holds nothing up.
-        with tempfile.TemporaryFile(dir=self._scratch) as log:
-            handle = git.Git(self._checkout.root).execute(
-                ["/bin/sh", "-c", f'exec git "$@" 2>/dev/fd/{log.fileno()}', "git", *arguments],
-                as_process=True,
-                istream=subprocess.PIPE,
-                env={**self._env, **variables},
-                start_new_session=True,
-                pass_fds=[log.fileno()],
-            )
-            process = handle.proc
-            assert process
-            with _within_limits(process.pid, log.fileno()) as passed:
-                output, _ = process.communicate(feed)
-            if process.returncode:
-                log.seek(0)
-                said = without_escapes((output + log.read(1 << 20)).decode(errors="replace")).strip()
-                cause = f"was killed: {passed[0]}, which is the limit" if passed else "failed"
-                raise GitError(
-                    f"Nothing was committed: git {arguments[0]} {cause}.\n{clip(said, 4000)}".rstrip()
-                )
-        return bytes(output)
-
-
-@contextlib.contextmanager
-def _within_limits(group: int, log: int) -> Iterator[list[str]]:
-    """Kills git and its hooks at a limit, which the list then names."""
-    passed: list[str] = []
-    ended, deadline = threading.Event(), time.monotonic() + HOOK_SECONDS
-
-    def watch() -> None:
-        while not passed and not ended.wait(0.05):
-            passed.extend(["its output passed 32 MiB"] * (os.fstat(log).st_size > MAX_OUTPUT_BYTES))
-            passed.extend([f"it ran for {HOOK_SECONDS} s"] * (time.monotonic() > deadline))
-        if passed:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(group, signal.SIGKILL)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield passed
-    finally:
-        ended.set()
-        watcher.join()
 
 
 def _differing(one: dict[str, _Entry], other: dict[str, _Entry]) -> list[str]:

@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 from collections import ChainMap
-from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -23,7 +23,7 @@ from parallel_sidecar.tree.search import Search
 MAX_OUTPUT_BYTES = 32 << 20
 TIMEOUT_SECONDS = 60
 _FEW_PATHS = 20
-_DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
+DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
 _OPERATIONS = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
 
 
@@ -178,13 +178,23 @@ class Git:
             return bool(listed)
         return bool(commit) and await asyncio.to_thread(self._is_file, f"{commit}:{path}")
 
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        """A ValueError means that there is no such object."""
+        try:
+            with self._objects, contextlib.suppress(ValueError):
+                yield
+        except BrokenPipeError:
+            self._git.clear_cache()  # The next call starts a new reader.
+            raise GitError(f"Git cannot read {self.root}. Was the folder deleted?") from None
+
     def _is_file(self, name: str) -> bool:
-        with self._objects, contextlib.suppress(ValueError):
+        with self._reading():
             return self._git.get_object_header(name)[1] == "blob"
         return False
 
     def _blob(self, name: str) -> bytes | None:
-        with self._objects, contextlib.suppress(ValueError):
+        with self._reading():
             _, kind, size = self._git.get_object_header(name)
             if kind == "blob" and size <= MAX_FILE_BYTES:
                 content = self._git.get_object_data(name)[3]
@@ -229,7 +239,7 @@ class Git:
     async def link_dependencies(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         for path, letters in (await self.status(self.root, (), ignored=True)).items():
-            if letters == "!!" and Path(path).name in _DEPENDENCIES:
+            if letters == "!!" and Path(path).name in DEPENDENCIES:
                 with contextlib.suppress(OSError):
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     (folder / path).symlink_to(self.root / path)

@@ -44,10 +44,10 @@ class Past:
         rows = (entry.split("\x1f", 3) for entry in output.decode(errors="replace").split("\0")[:-1])
         return [Commit(name, parents.partition(" ")[0] or None, *rest) for name, parents, *rest in rows]
 
-    async def fork(self, branch: str) -> tuple[int, str] | None:
-        """How many commits ago HEAD left a branch, and at which."""
+    async def fork(self, branch: str, *merging: str) -> tuple[int, str] | None:
+        """How many commits ago HEAD left a branch, and at which. `merging` counts as merged into HEAD."""
         with contextlib.suppress(ParallelError):
-            if base := (await self._run("merge-base", "HEAD", branch)).decode().strip():
+            if base := (await self._run("merge-base", branch, "HEAD", *merging)).decode().strip():
                 return int(await self._run("rev-list", "--count", f"{base}..HEAD")), base
         return None
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from parallel_sidecar.journal.store import Journal
@@ -40,7 +40,7 @@ class Tree:
         self.tracker = Tracker(self.disk, journal, self.records, self.buffers)
         self.lookout = Lookout(self.disk, self.git, journal, self.tracker, self.records)
         self.editing = Editing(self.disk, journal, self.tracker, self.buffers, self.records, conflicts)
-        journal.listen(self._close_mended_wipes)
+        self._stop_listening = journal.listen(self._close_mended_wipes)
         self._uncommitted: dict[str, tuple[object, list[Span]]] = {}
 
     async def open(self) -> None:
@@ -48,8 +48,24 @@ class Tree:
         self.lookout.start()
 
     def close(self) -> None:
+        self._stop_listening()
         self.lookout.stop()
         self.git.close()
+
+    @contextlib.contextmanager
+    def replacing_the_folder(self) -> Iterator[None]:
+        """The watcher and git's reader end with the folder that they were started in."""
+        self.lookout.stop()
+        self.git.close()
+        try:
+            yield
+        finally:
+            self.git.checkout = find_checkout(self.root) or self.git.checkout
+            self.lookout = Lookout(self.disk, self.git, self.journal, self.tracker, self.records)
+            self.lookout.start()
+
+    def unsaved_files(self) -> set[str]:
+        return {buffer.path for buffer in self.buffers.all() if buffer.unsaved()}
 
     async def starting_point(self, path: str) -> bytes | None:
         """What a file's changes are measured from: HEAD, or where git has no say, the first content seen."""

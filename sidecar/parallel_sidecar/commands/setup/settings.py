@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
@@ -13,12 +13,14 @@ from parallel_sidecar.config.files import complaint
 from parallel_sidecar.config.layers import SHAPES, Scope
 from parallel_sidecar.config.settings import EFFORTS, Settings
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.protocol.events import Bringing
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, Location, MessageView, Row, View
 from parallel_sidecar.protocol.wire import field_docstrings
 
 UNSET = "--unset"
-_ENTRIES = {"env": "NAME", "checks": "PATH", "reasoning_effort": "MODEL"}
+_ENTRIES = {"env": "NAME", "checks": "PATH", "reasoning_effort": "MODEL", "worktree_files": "NAME"}
+_ENTRY_OPTIONS = {"reasoning_effort": EFFORTS, "worktree_files": get_args(Bringing)}
 _WHERE: dict[Scope, str] = {
     "user": "everywhere",
     "workspace": "in this workspace",
@@ -134,7 +136,7 @@ def _listing(command: str, caller: Caller, scopes: list[Scope]) -> View:
 
 def _row(command: str, setting: Setting, label: str, value: str) -> Row:
     line = f"{command} {label}"
-    options = EFFORTS if setting.name == "reasoning_effort" else setting.options
+    options = _ENTRY_OPTIONS.get(setting.name, setting.options)
     actions = [Action(title=f"Set to {option}", command=f"{line} {option}") for option in options]
     actions = actions or [Action(title="Change…", command=line, input=setting.meaning)]
     actions.append(Action(title="Unset", command=f"{line} {UNSET}"))

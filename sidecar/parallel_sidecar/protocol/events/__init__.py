@@ -6,11 +6,16 @@ from typing import Annotated
 from pydantic import Field
 
 from parallel_sidecar.protocol.events.agents import *
+from parallel_sidecar.protocol.events.arena import *
 from parallel_sidecar.protocol.events.base import *
+from parallel_sidecar.protocol.events.cards import *
 from parallel_sidecar.protocol.events.files import *
 from parallel_sidecar.protocol.events.fit import *
+from parallel_sidecar.protocol.events.pulls import *
 from parallel_sidecar.protocol.events.review import *
 from parallel_sidecar.protocol.events.sessions import *
+from parallel_sidecar.protocol.events.tasks import *
+from parallel_sidecar.protocol.events.worktrees import *
 
 AnyEvent = Annotated[
     AgentStarted
@@ -66,6 +71,18 @@ AnyEvent = Annotated[
     | Verified
     | TasksApproved
     | TaskStarted
+    | WorktreeAdded
+    | WorktreeRestored
+    | BaseChanged
+    | ScriptRan
+    | MergeBegun
+    | WorktreeClosed
+    | WorktreeRemoved
+    | ClosingFailed
+    | PullEvents
+    | TaskEvents
+    | CardEvents
+    | ArenaEvents
     | Streamed,
     Field(discriminator="kind"),
 ]

@@ -57,6 +57,7 @@ class TeamTask(Wire):
     task: str
     claims: list[str]
     depends_on: list[str]
+    worktree: bool = False
     alias: str = ""
     """Its agent, once it has started."""
     problem: str = ""

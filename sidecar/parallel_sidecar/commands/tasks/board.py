@@ -1,0 +1,5 @@
+"""`/tasks`: every task, in lanes."""
+
+from parallel_sidecar.commands.command import Command
+
+COMMANDS: tuple[Command, ...] = ()

@@ -1,0 +1,5 @@
+"""`/pr`, `/babysit` and `/issues`."""
+
+from parallel_sidecar.commands.command import Command
+
+COMMANDS: tuple[Command, ...] = ()

@@ -1,0 +1,1 @@
+"""Tasks in git worktrees of their own, from adding one to merging and removing it."""

@@ -1,0 +1,23 @@
+"""The worktrees that git lists."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from parallel_sidecar.tree.writing_git import WritingGit
+
+
+class Listed(NamedTuple):
+    folder: Path
+    branch: str
+    """Empty for a detached HEAD."""
+    is_bare: bool
+
+
+async def listed_by_git(git: WritingGit) -> list[Listed]:
+    """The main tree comes first. A folder that was deleted by hand is listed until git prunes it."""
+    found = []
+    for entry in (await git.run("worktree", "list", "--porcelain", "-z")).split("\0\0")[:-1]:
+        facts = dict(fact.partition(" ")[::2] for fact in entry.split("\0"))
+        branch = facts.get("branch", "").removeprefix("refs/heads/")
+        found.append(Listed(Path(facts["worktree"]), branch, "bare" in facts))
+    return found

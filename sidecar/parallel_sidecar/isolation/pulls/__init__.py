@@ -1,0 +1,1 @@
+"""Pull requests for worktree tasks, through the user's own `gh`."""

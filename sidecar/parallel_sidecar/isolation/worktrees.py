@@ -1,0 +1,86 @@
+"""The workspace's worktree tasks: a fold over the journal."""
+
+from pathlib import Path
+
+from parallel_sidecar.journal.store import Fold
+from parallel_sidecar.protocol import events as e
+from parallel_sidecar.protocol.wire import Wire
+
+
+class Worktree(Wire):
+    name: str
+    tree: str
+    root: str
+    branch: str
+    base: str
+    start: str
+    title: str
+    is_ours: bool
+    brought: dict[str, e.Bringing]
+    added_at: float
+    is_restored: bool = False
+    script_problems: dict[str, str] = {}
+    """Of each script that has run. Empty for one that succeeded."""
+    merge: e.MergeBegun | None = None
+    closed: e.WorktreeClosed | None = None
+    is_removed: bool = False
+    """Nothing is left to do."""
+    problem: str = ""
+    """Why closing it failed."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.tree)
+
+    @property
+    def is_there(self) -> bool:
+        return (self.folder / ".git").exists()
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.branch}"
+
+    @property
+    def base_ref(self) -> str:
+        return f"refs/heads/{self.base}"
+
+    def apply(self, event: e.WorktreeEvent) -> None:
+        match event:
+            case e.WorktreeRestored():
+                self.is_restored = True
+            case e.BaseChanged():
+                self.base = event.base
+            case e.ScriptRan():
+                self.script_problems[event.script] = event.problem
+            case e.MergeBegun():
+                self.merge = event
+            case e.WorktreeClosed():
+                self.closed, self.problem = event, ""
+            case e.WorktreeRemoved():
+                self.is_removed, self.problem = True, ""
+            case e.ClosingFailed():
+                self.problem = event.problem
+
+
+class Worktrees(Fold):
+    by_name: dict[str, Worktree] = {}
+    """Oldest first. Removed ones stay, so that a name always means one task."""
+
+    def apply(self, event: e.Event) -> None:
+        if isinstance(event, e.WorktreeAdded):
+            facts = event.model_dump(include=set(Worktree.model_fields))
+            self.by_name[event.worktree] = Worktree(name=event.worktree, added_at=event.at, **facts)
+        elif isinstance(event, e.WorktreeEvent) and event.worktree in self.by_name:
+            self.by_name[event.worktree].apply(event)
+
+    def open(self) -> list[Worktree]:
+        return [worktree for worktree in self.by_name.values() if not worktree.is_removed]
+
+    def named(self, name: str) -> Worktree | None:
+        """One that is still being worked in."""
+        return found if (found := self.by_name.get(name)) and not found.closed else None
+
+    def at(self, tree: str) -> Worktree | None:
+        """The latest in a folder, unless that was imported and has been let go."""
+        found = next((one for one in reversed(self.by_name.values()) if one.tree == tree), None)
+        return None if found and found.is_removed and not found.is_ours else found

@@ -1,0 +1,184 @@
+"""A worktree task's end, with real git."""
+
+import shutil
+import signal
+
+import pytest
+
+from tests.support.project import eventually, is_running, rows
+from tests.support.worktrees import WorktreeTask, add_remote
+
+
+@pytest.fixture
+def task(project):
+    project.commit({"app.py": rows(30), "other.py": rows(3), ".gitignore": ".env\n"})
+    return WorktreeTask(project, "Fix the total").set_row(1, 5).done()
+
+
+def everything(git):
+    return [
+        git(*words.split()) for words in ("rev-parse HEAD", "status --porcelain", "diff", "diff --cached")
+    ]
+
+
+def test_a_merge_takes_uncommitted_work_keeps_its_author_and_removes_the_worktree(project, task, arrive):
+    assert project.read("app.py") == rows(30)
+    assert not task.folder.is_relative_to(project.root)
+    (task.folder / "by hand.txt").write_text("mine\n")
+    human = arrive()
+    shown = human.text("/finish fix-the-total")
+    assert "Merges cleanly into main" in shown
+    assert human.view["data"]["changedFiles"] == ["app.py", "by hand.txt"]
+    assert project.git("rev-parse", task.branch) == project.git("rev-parse", "main")
+
+    assert "Merged fix-the-total into main" in human.act("Merge")["text"]
+    assert (project.read("app.py"), project.read("by hand.txt")) == (rows(30, r1=5), "mine\n")
+    assert not project.git("status", "--porcelain")
+    assert not task.folder.exists()
+    assert project.git("branch", "--format=%(refname:short)") == "main\n"
+    assert human.data("/comment app.py:2 why")["to"] == ["a1"]
+    assert "was merged" in human.failure("/send a1 more")
+    assert "it was merged" in human.failure("/finish fix-the-total")
+
+
+def test_a_squash_is_one_commit_with_the_given_message_and_spares_a_dirty_main_tree(project, task):
+    task.git("commit", "--quiet", "--all", "--message=First")
+    (task.folder / "new.py").write_text("new\n")
+    project.commit({"app.py": rows(30, r20=7)})
+    project.write("other.py", rows(3, r0=1))
+    project.git("add", "other.py")
+    project.write("other.py", rows(3, r0=2))
+    project.write("untracked.txt", "mine")
+    before = everything(project.git)
+    project.run("finish", task.name, "--squash", "Total", "and", "more")
+    assert project.git("log", "-1", "--format=%s %P") == f"Total and more {before[0]}"
+    assert (project.read("app.py"), project.read("new.py")) == (rows(30, r1=5, r20=7), "new\n")
+    assert everything(project.git)[1:] == before[1:]
+
+
+@pytest.mark.parametrize("path", ["app.py", "new.py", ".env"])
+def test_a_merge_that_would_touch_uncommitted_work_in_the_main_tree_changes_nothing(project, task, path):
+    if path != "app.py":
+        (task.folder / path).write_text("theirs\n")
+        task.git("add", "--force", path)
+    project.write(path, mine := rows(30, r25=9))
+    before = everything(project.git)
+    refused = project.prl("finish", task.name, "--merge")
+    assert refused.returncode == 1
+    assert path in refused.stderr
+    assert (everything(project.git), project.read(path), task.read("app.py")) == (
+        before,
+        mine,
+        rows(30, r1=5),
+    )
+
+
+def test_a_conflict_leaves_both_sides_untouched_and_can_be_handed_to_the_agent(project, task, arrive):
+    project.commit({"app.py": rows(30, r1=6), "other.py": rows(3, r1=1)})
+    before = everything(project.git), everything(task.git)
+    assert project.data("finish", task.name)["conflicts"] == ["app.py"]
+    assert "--resolve" in project.prl("finish", task.name, "--merge").stderr
+    human = arrive()
+    assert "app.py" in human.run(f"/finish {task.name} --merge")["body"]
+    assert (everything(project.git), everything(task.git)) == before
+
+    assert "a1 is resolving" in human.reply("agent")["text"]
+    assert "- app.py" in task.agent.waiting().news
+    assert "<<<<<<<" in task.agent.call("read_file", path="app.py")
+    task.agent.call("write_file", path="app.py", content=rows(30, r1=11))
+    task.done()
+    assert project.data("finish", task.name)["changedFiles"] == ["app.py"]
+    project.run("finish", task.name, "--merge")
+    assert (project.read("app.py"), project.read("other.py")) == (rows(30, r1=11), rows(3, r1=1))
+
+
+def test_a_push_commits_the_work_and_keeps_the_task(project, task):
+    assert "no remote" in project.prl("finish", task.name, "--push").stderr
+    remote = add_remote(project)
+    project.run("finish", task.name, "--push")
+    assert remote("show", f"{task.branch}:app.py") == task.read("app.py") == rows(30, r1=5)
+    assert remote("show", "main:app.py") == project.read("app.py") == rows(30)
+
+
+def test_discarding_asks_first_and_still_keeps_the_work_and_a_changed_secret(project, task, arrive):
+    (task.folder / ".env").write_text("KEY=1\n")
+    assert "Add --yes" in project.prl("finish", task.name, "--discard").stderr
+    human = arrive()
+    assert "app.py" in human.run(f"/finish {task.name} --discard")["body"]
+    human.reply("no")
+    assert task.folder.exists()
+    human.run(f"/finish {task.name} --discard")
+    assert f"refs/parallel/kept/{task.name}" in human.reply("yes")["text"]
+    assert not task.folder.exists()
+    assert project.git("show", f"refs/parallel/kept/{task.name}:app.py") == rows(30, r1=5)
+    assert (project.state / "kept" / task.name / ".env").read_text() == "KEY=1\n"
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+def test_a_worktree_that_was_deleted_by_hand_comes_back_with_its_uncommitted_work(project, task, is_watched):
+    if not is_watched:
+        project.end_sidecar()
+    shutil.rmtree(task.folder)
+    if not is_watched:
+        project.git("worktree", "prune")
+    assert project.data("agents")["agents"][0]["worktree"] == task.name
+    assert "had been deleted" in project.run("finish", task.name, "--merge")
+    assert project.read("app.py") == rows(30, r1=5)
+    assert len(project.git("worktree", "list").splitlines()) == 1
+
+
+def test_a_crash_while_git_writes_the_merge_loses_nothing_and_finishing_goes_on(project, task):
+    (task.folder / "slow.txt").write_text("slow\n")
+    project.write("other.py", rows(3, r0=1))
+    project.write(".git/info/attributes", "slow.txt filter=slow\n")
+    mark = project.home / "git.pid"
+    stall = f"test -e '{mark}' || {{ echo $PPID > '{mark}'; kill -9 $PPID; }}; cat"
+    project.git("config", "filter.slow.smudge", stall)
+    assert project.prl("finish", task.name, "--merge").returncode == 1
+    assert project.read("app.py") == rows(30, r1=5)
+    project.end_sidecar(signal.SIGKILL)
+
+    assert "index.lock" in project.prl("finish", task.name, "--merge").stderr
+    (project.root / ".git/index.lock").unlink()
+    project.run("finish", task.name, "--merge")
+    assert (project.read("app.py"), project.read("slow.txt")) == (rows(30, r1=5), "slow\n")
+    assert project.git("status", "--porcelain") == " M other.py\n"
+
+
+@pytest.mark.parametrize("way", ["--merge", "--squash"])
+def test_a_sidecar_that_dies_once_the_base_has_moved_does_not_merge_twice(project, task, way):
+    pid = project.data("status")["pid"]
+    project.write(".git/hooks/post-merge", f"#!/bin/sh\nrm .git/hooks/post-merge; kill -9 {pid}\n")
+    (project.root / ".git/hooks/post-merge").chmod(0o755)
+    assert project.prl("finish", task.name, way).returncode == 1
+    eventually(lambda: not is_running(str(pid)))
+    landed = project.git("rev-parse", "main")
+    assert "was being closed" in project.run("finish", task.name)
+    project.run("finish", task.name, way)
+    assert (project.git("rev-parse", "main"), project.read("app.py")) == (landed, rows(30, r1=5))
+    assert not task.folder.exists()
+
+
+def test_a_base_that_is_not_checked_out_moves_without_touching_the_tree_and_can_be_changed(project, task):
+    project.git("switch", "--quiet", "--create", "release")
+    project.git("switch", "--quiet", "--create", "elsewhere")
+    assert "local branch" in project.prl("finish", task.name, "--into=nowhere").stderr
+    project.run("finish", "--into=release", "--merge", task.name)
+    assert project.git("show", "release:app.py") == rows(30, r1=5)
+    assert project.git("show", "main:app.py") == project.read("app.py") == rows(30)
+
+
+def test_a_refusing_hook_or_an_agent_at_work_stops_the_merge(project, task, arrive):
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\necho no lint; exit 1\n")
+    (project.root / ".git/hooks/pre-commit").chmod(0o755)
+    human = arrive()
+    assert "no lint" in human.failure(f"/finish {task.name} --merge")
+    human.text("/send a1 More")
+    assert "Still at work" in human.failure(f"/finish {task.name} --merge")
+    assert "does not take" in human.failure(f"/finish {task.name} --merge --discard")
+    assert (project.read("app.py"), task.read("app.py")) == (rows(30), rows(30, r1=5))
+
+
+def test_a_task_can_be_finished_from_inside_its_own_worktree(project, task):
+    assert project.data("finish", "--merge", cwd=task.folder)["ending"] == "merged"
+    assert project.read("app.py") == rows(30, r1=5)
