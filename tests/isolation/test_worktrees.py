@@ -1,6 +1,7 @@
 """Making a worktree, what comes into it, and working there."""
 
 import json
+import re
 from pathlib import Path
 
 from tests.support.project import eventually, is_running, rows
@@ -133,10 +134,13 @@ def test_an_orchestrators_child_lands_itself_only_if_allowed_and_verified(projec
 
     def child_writes(task, path):
         child = project.model.puppet(task)
-        alias = parent.call("create_task", task=task, worktree=True).split()[1].rstrip(".")
+        said = parent.call("create_task", task=task, worktree=True)
+        assert (found := re.search(r"Started (a\d)", said)), said
+        alias = found[1]
         child.call("write_file", path=path, content="x")
         child.finish()
         project.ended(alias)
+        assert "Note from" in parent.interrupted().news
         return (project.root / path).exists()
 
     assert not child_writes("Not allowed", "first.txt")

@@ -200,16 +200,21 @@ class Isolation:
             hint or assignment.name or assignment.task,
             settings.worktree_files,
         )
-        await self._trees.holding(worktree.folder)
-        self.scripts.set_up(worktree, seat)
-        return Started(await self._enter(seat, worktree, assignment), worktree, remarks)
+        try:
+            member = await self._enter(seat, worktree, assignment, bool(settings.worktree_setup.strip()))
+        finally:
+            self.scripts.set_up(worktree, seat)  # Last, so that its output finds the agent's timeline.
+        return Started(member, worktree, remarks)
 
-    async def _enter(self, seat: Seat, worktree: Worktree, assignment: Assignment) -> Member:
+    async def _enter(
+        self, seat: Seat, worktree: Worktree, assignment: Assignment, is_setup_due: bool = False
+    ) -> Member:
         place = (
             f"[You work in a git worktree of its own, on the branch {worktree.branch}. "
             f"The human merges it into {worktree.base} later; leave your changes uncommitted.]"
         )
-        context = [assignment.context, place, STILL_RUNNING * self.scripts.is_setting_up(worktree)]
+        is_setting_up = is_setup_due or self.scripts.is_setting_up(worktree)
+        context = [assignment.context, place, STILL_RUNNING * is_setting_up]
         assignment = assignment._replace(context="\n\n".join(filter(None, context)))
         return await self._team.start(seat, await self._trees.holding(worktree.folder), assignment)
 
