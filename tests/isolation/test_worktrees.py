@@ -136,11 +136,11 @@ def test_an_orchestrators_child_lands_itself_only_if_allowed_and_verified(projec
         child = project.model.puppet(task)
         said = parent.call("create_task", task=task, worktree=True)
         assert (found := re.search(r"Started (a\d)", said)), said
-        alias = found[1]
+        parent.begin("wait_for_agent", name=(alias := found[1]))
         child.call("write_file", path=path, content="x")
         child.finish()
         project.ended(alias)
-        assert "Note from" in parent.interrupted().news
+        assert "Note from" in parent.waiting().news
         return (project.root / path).exists()
 
     assert not child_writes("Not allowed", "first.txt")
