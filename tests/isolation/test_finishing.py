@@ -1,10 +1,13 @@
 """A worktree task's end, with real git."""
 
+import contextlib
+import copy
 import shutil
 import signal
 
 import pytest
 
+from tests.support.human import Human
 from tests.support.project import eventually, is_running, rows
 from tests.support.worktrees import WorktreeTask, add_remote
 
@@ -180,5 +183,9 @@ def test_a_refusing_hook_or_an_agent_at_work_stops_the_merge(project, task, arri
 
 
 def test_a_task_can_be_finished_from_inside_its_own_worktree(project, task):
-    assert project.data("finish", "--merge", cwd=task.folder)["ending"] == "merged"
+    inside = copy.copy(project)
+    inside.root = task.folder
+    with contextlib.closing(Human(inside)) as human:
+        assert human.run("/finish --merge")["folder"] == str(project.root)
+        assert "its worktree is gone" in human.failure("/diff")
     assert project.read("app.py") == rows(30, r1=5)

@@ -1,10 +1,14 @@
 """Making a worktree, what comes into it, and working there."""
 
 import json
+import os
 import re
+import shutil
 from pathlib import Path
 
-from tests.support.project import eventually, is_running, rows
+import pytest
+
+from tests.support.project import eventually, is_running, program, rows
 from tests.support.worktrees import WorktreeTask
 
 
@@ -135,8 +139,8 @@ def test_an_orchestrators_child_lands_itself_only_if_allowed_and_verified(projec
     def child_writes(task, path):
         child = project.model.puppet(task)
         said = parent.call("create_task", task=task, worktree=True)
-        assert (found := re.search(r"Started (a\d)", said)), said
-        parent.begin("wait_for_agent", name=(alias := found[1]))
+        alias = re.search(r"Started (a\d)", said)[1]
+        parent.begin("wait_for_agent", name=alias)
         child.call("write_file", path=path, content="x")
         child.finish()
         project.ended(alias)
@@ -165,3 +169,25 @@ def test_a_leads_task_waits_until_the_worktree_that_it_depends_on_is_merged(proj
     assert "Top: waits for Base" in lead.waiting().news
     human.text("/finish base --merge")
     assert "the base" in second.call("read_file", path="base.txt")
+
+
+def test_an_agent_that_goes_on_writing_after_its_folder_was_deleted_loses_nothing(project):
+    project.commit({"app.py": rows(3)})
+    task = WorktreeTask(project, "Fix the total").set_row(1, 5)
+    shutil.rmtree(task.folder)
+    task.agent.call("write_file", path="late.txt", content="late")
+    task.done()
+    project.run("finish", task.name, "--merge")
+    assert (project.read("app.py"), project.read("late.txt")) == (rows(3, r1=5), "late")
+
+
+def test_in_the_sandbox_an_agent_can_commit_in_its_worktree_but_not_redirect_git(project):
+    project.env["PATH"] += os.pathsep + os.path.dirname(program("bwrap", "bubblewrap"))
+    project.commit({"app.py": rows(3)})
+    project.configure(sandbox="workspace")
+    task = WorktreeTask(project, "Fix the total", "--yolo")
+    said = task.agent.call("run_command", command="touch new; git add new; git commit -qm New; echo >> .git")
+    if "does not work" in said:
+        pytest.skip("This machine allows no sandbox")
+    assert ".git: Read-only file system" in said
+    assert task.git("log", "-1", "--format=%s") == "New\n"

@@ -1,5 +1,6 @@
 """The views of the team: agents, board, notes and status."""
 
+import contextlib
 import os
 import time
 from collections.abc import Iterator
@@ -227,14 +228,11 @@ async def shutdown(caller: Caller) -> View:
 
 async def _changed_files(caller: Caller, members: list[Member]) -> dict[str, list[str]]:
     ignored: dict[str, set[str]] = {}
-    for root in {
-        member.tree
-        for member in members
-        if member.touched and not member.is_homeless and os.path.isdir(member.tree)
-    }:
+    for root in {member.tree for member in members if member.touched}:
         paths = {path for member in members if member.tree == root for path in member.changed_files}
-        tree = await caller.workspace.tree(Path(root))
-        ignored[root] = await tree.git.ignored(list(filter(tree.disk.is_real, paths)))
+        with contextlib.suppress(ParallelError):  # A worktree may be gone.
+            tree = await caller.workspace.tree(Path(root))
+            ignored[root] = await tree.git.ignored(list(filter(tree.disk.is_real, paths)))
     return {
         m.alias: [path for path in m.changed_files if path not in ignored.get(m.tree, ())] for m in members
     }

@@ -47,6 +47,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.methods import CommandInfo, Completion
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.protocol.views import DocumentView, MessageView, View
+from parallel_sidecar.tree.git import GitError
 
 MAX_LINE_CHARS = 200_000
 log = logging.getLogger(__name__)
@@ -62,7 +63,11 @@ async def run_line(caller: Caller, line: str) -> View:
             raise ParallelError(f"/{command.name} belongs to the terminal hub, which `prl` alone opens.")
         if any(argument.kind == "place" for argument in command.arguments[:1]):
             caller = await caller.toward(text)
-        return await command.handler(caller, *command.values(caller, text))
+        try:
+            return await command.handler(caller, *command.values(caller, text))
+        except GitError:
+            caller.workspace.trees.require_usable(caller.tree.root)  # It may know the cause better than git.
+            raise
     except ParallelError as error:
         return MessageView(level="error", text=str(error))
     except Exception as error:

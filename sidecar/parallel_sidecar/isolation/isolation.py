@@ -292,7 +292,7 @@ class Isolation:
         if worktree.closed and worktree.is_ours:
             raise ParallelError(
                 f"The task {worktree.name} was {worktree.closed.ending}, and its worktree is gone. "
-                "Start a new task."
+                f"Work goes on in {worktree.root}."
             )
         if not worktree.is_there:
             raise ParallelError(

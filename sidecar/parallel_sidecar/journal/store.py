@@ -9,9 +9,9 @@ import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.keys import Keys
@@ -32,7 +32,6 @@ CREATE TABLE checkpoints (fold TEXT PRIMARY KEY, seq INTEGER NOT NULL, body TEXT
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_EVENT: TypeAdapter[Event] = TypeAdapter(AnyEvent)
 log = logging.getLogger(__name__)
 
 
@@ -234,8 +233,10 @@ class Journal:
 
     def _events(self, where: str, *values: object) -> Iterator[Event]:
         with self._explained():
-            for (body,) in self._db.execute(f"SELECT body FROM events WHERE {where}", values):
-                yield _EVENT.validate_json(body)
+            for kind, body in self._db.execute(f"SELECT kind, body FROM events WHERE {where}", values):
+                if kind not in _SHAPES:
+                    raise sqlite3.DataError("an event is of an unknown kind")
+                yield _SHAPES[kind].model_validate_json(body)
 
     def _sql(self, statement: str, *values: object) -> sqlite3.Cursor:
         with self._explained():
@@ -255,3 +256,7 @@ class Journal:
 
 def kind_of(shape: type[Event]) -> str:
     return str(shape.model_fields["kind"].default)
+
+
+# One validator for all of them would cost 1.5 MiB at each start. This way, each is built when it is needed.
+_SHAPES: dict[str, type[Event]] = {kind_of(shape): shape for shape in get_args(get_args(AnyEvent)[0])}

@@ -26,8 +26,7 @@ class Trees:
         self._opening = asyncio.Lock()
 
     async def holding(self, folder: Path) -> Tree:
-        for check in self.before_use:
-            check(folder)
+        self.require_usable(folder)
         checkout = find_checkout(folder)
         root = checkout.root if checkout else self.address.home
         ours = (
@@ -43,6 +42,10 @@ class Trees:
                 for listener in self.on_open:
                     listener(tree)
         return tree
+
+    def require_usable(self, folder: Path) -> None:
+        for check in self.before_use:
+            check(folder)
 
     def close(self, root: str) -> None:
         if tree := self.opened.pop(root, None):

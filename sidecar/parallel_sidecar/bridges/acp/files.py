@@ -5,11 +5,9 @@ from acp import RequestError
 from parallel_sidecar.bridges.acp.own_calls import LOOKING, WRITING, OwnCalls
 from parallel_sidecar.bridges.toolbox import Toolbox
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.team.clearance import clear_secret
 from parallel_sidecar.team.tools.changing import WriteFile, report
 from parallel_sidecar.team.tools.tool import Desk
 from parallel_sidecar.tree.beliefs import Reading
-from parallel_sidecar.tree.disk import is_secret
 from parallel_sidecar.tree.hunks import Lines, diff, touches
 from parallel_sidecar.tree.text import as_bytes, as_text, byte_lines, is_binary, text_lines
 
@@ -40,9 +38,7 @@ class Files:
         agent, desk = self._agent, self._toolbox.desk
         await agent.hold()
         path = agent.tree.disk.resolve(name)
-        if is_secret(path) and path not in desk.allowed_secrets and (agent.tree.root / path).is_file():
-            await clear_secret(agent, path)
-            desk.allowed_secrets.add(path)
+        await desk.clear_reading(path)
         content = await agent.tree.lookout.current(path)
         if is_binary(content):
             raise ParallelError(f"{path} is binary or UTF-16.")

@@ -6,10 +6,9 @@ from parallel_sidecar.bridges.acp.own_calls import LOOKING, WRITING, Call
 from parallel_sidecar.config.recipe import SERVER
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import clip
-from parallel_sidecar.team.clearance import clear, clear_secret, clear_tool
+from parallel_sidecar.team.clearance import clear, clear_tool
 from parallel_sidecar.team.tools.calls import permit
 from parallel_sidecar.team.tools.tool import Desk
-from parallel_sidecar.tree.disk import is_secret
 
 _FOLDER_ARGUMENTS = ("cwd", "workdir", "directory", "dir_path")
 
@@ -25,10 +24,8 @@ async def grant(desk: Desk, call: Call) -> None:
     ):
         raise ParallelError(f"Refused: use the tools of the MCP server `{SERVER}` for that.")
     if call.kind in LOOKING and call.paths:
-        for path in filter(is_secret, map(disk.resolve, call.paths)):
-            if path not in desk.allowed_secrets:
-                await clear_secret(agent, path)
-                desk.allowed_secrets.add(path)
+        for path in map(disk.resolve, call.paths):
+            await desk.clear_reading(path)
     elif call.kind in WRITING and call.paths:
         await permit(agent, "changes")
         for path in map(disk.resolve, call.paths):

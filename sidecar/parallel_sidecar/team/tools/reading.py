@@ -10,7 +10,6 @@ from pydantic import Field
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count, one_line
-from parallel_sidecar.team.clearance import clear_secret
 from parallel_sidecar.team.library import instructions_of
 from parallel_sidecar.team.repo_map import outline_within
 from parallel_sidecar.team.tools.tool import PAGE_MARGIN, Desk, Tool, fitting
@@ -219,9 +218,7 @@ async def _read(desk: Desk, name: str, room: int, first: int, last: int | None) 
     """Pages by itself, because the guard must know exactly which lines the model got."""
     agent = desk.agent
     path, beliefs = agent.tree.disk.resolve(name), agent.guard.beliefs
-    if is_secret(path) and path not in desk.allowed_secrets and (agent.tree.root / path).is_file():
-        await clear_secret(agent, path)
-        desk.allowed_secrets.add(path)
+    await desk.clear_reading(path)
     content = await agent.tree.lookout.current(path)
     if content is None:
         beliefs.show(Reading(path, None, Lines(0, 0)))

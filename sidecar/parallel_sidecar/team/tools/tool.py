@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict
 
 from parallel_sidecar.team.agent import Agent, Outcome
+from parallel_sidecar.team.clearance import clear_secret
 from parallel_sidecar.team.instructions import Instructions
+from parallel_sidecar.tree.disk import is_secret
 
 KEPT_ARTIFACTS = 50
 # Notes about paging are added to a page, so a tool that pages by itself leaves room for them.
@@ -32,6 +34,12 @@ class Desk:
     outcome: Outcome | None = None
     allowed_secrets: set[str] = field(default_factory=set)
     artifacts: dict[str, list[str]] = field(default_factory=dict)
+
+    async def clear_reading(self, path: str) -> None:
+        """Returns if the agent may read a file. The human is asked once for each likely secret."""
+        if is_secret(path) and path not in self.allowed_secrets and (self.agent.tree.root / path).is_file():
+            await clear_secret(self.agent, path)
+            self.allowed_secrets.add(path)
 
     def paged(self, text: str) -> str:
         """An oversized result becomes its start, its end, and an id to page through the rest."""
