@@ -25,12 +25,18 @@ end, {
 
 vim.api.nvim_set_keymap("n", "<Plug>(parallel-hub)", "<Cmd>Parallel<CR>", { noremap = true })
 local names = "task ask plan keep revert next previous explain comment compare waiting timeline changes "
-  .. "conflicts diff tour walk review"
+  .. "conflicts diff tour walk review tasks next-task finish"
 for name in names:gmatch("%S+") do
   local plug = "<Plug>(parallel-" .. name .. ")"
   vim.api.nvim_set_keymap("n", plug, "<Cmd>Parallel " .. name .. "<CR>", { noremap = true })
   vim.api.nvim_set_keymap("x", plug, ":Parallel " .. name .. "<CR>", { noremap = true, silent = true })
 end
+vim.api.nvim_set_keymap(
+  "n",
+  "<Plug>(parallel-worktree)",
+  "<Cmd>Parallel task --worktree<CR>",
+  { noremap = true }
+)
 for name, line in pairs({ fix = "task Fix this problem.", why = "ask Explain this problem." }) do
   local keys = ("<Cmd>lua require('parallel').run_on_diagnostic(%q)<CR>"):format(line)
   vim.api.nvim_set_keymap("n", "<Plug>(parallel-" .. name .. ")", keys, { noremap = true })

@@ -110,6 +110,7 @@ export type AnyShape =
   | Streamed
   | Subject
   | TaskSeen
+  | TaskShelved
   | TaskStarted
   | TasksApproved
   | TeamState
@@ -1143,6 +1144,7 @@ export interface EventParams {
     | ClosingFailed
     | PullRequestSeen
     | TaskSeen
+    | TaskShelved
     | CardStarted
     | ArenaBegun
     | Streamed;
@@ -2128,6 +2130,24 @@ export interface TaskSeen {
   agent: string;
   kind: "task-seen";
   task: string;
+}
+export interface TaskShelved {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "task-shelved";
+  task: string;
+  how: "snoozed" | "minimized" | "restored";
+  /**
+   * When a snooze ends by itself.
+   */
+  until?: number;
 }
 /**
  * A piece of a reply or of a command's output. It is announced, not stored.

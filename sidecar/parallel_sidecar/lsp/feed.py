@@ -27,6 +27,7 @@ class Feed:
         self._stop_listening = caller.workspace.journal.listen(self._hear)
         caller.tree.tracker.on_change.append(self._file_changed)
         caller.workspace.errands.on_change.append(self.team_changed)
+        caller.workspace.lanes.on_change.append(self.team_changed)
         caller.workspace.attention.listeners.append(caller.outlet.say_ready)
         self._hurried_at = 0.0
         self.at_once()
@@ -35,6 +36,7 @@ class Feed:
         self._stop_listening()
         self._caller.tree.tracker.on_change.remove(self._file_changed)
         self._caller.workspace.errands.on_change.remove(self.team_changed)
+        self._caller.workspace.lanes.on_change.remove(self.team_changed)
         self._caller.workspace.attention.listeners.remove(self._caller.outlet.say_ready)
         if self._timer:
             self._timer.cancel()

@@ -1,11 +1,13 @@
 """A dialog's steps as plain questions on standard error."""
 
+import os
 import signal
 import sys
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.link import Json
-from parallel_sidecar.protocol.text import view_text, visible
+from parallel_sidecar.protocol.text import indented, view_text, visible
+from parallel_sidecar.terminal.editing import edited
 
 LISTED_CHOICES = 40
 
@@ -71,8 +73,23 @@ def _choose(step: Json) -> str:
 
 
 def _fill_in(field: Json) -> str:
+    if field["multiline"]:
+        return _write_page(field["label"], field["value"])
     default = f" [{field['value']}]" if field["value"] and not field["secret"] else ""
     return _read(field["label"] + default, secret=field["secret"]) or field["value"]
+
+
+def _write_page(label: str, text: str) -> str:
+    while True:
+        _say(f"{label}:\n{indented(text or '(empty)')}")
+        typed = _read("Enter goes on with this, e edits it, and Ctrl+C cancels", secret=False)
+        if not typed:
+            return text
+        if typed.lower() in ("e", "edit"):
+            try:
+                text = edited(text, os.environ)
+            except ParallelError as error:
+                _say(str(error))
 
 
 def _read(label: str, *, secret: bool) -> str:

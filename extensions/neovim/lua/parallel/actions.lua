@@ -57,12 +57,13 @@ function M.reveal(params)
 end
 
 ---@param action parallel.Action
-function M.run(action)
+---@param folder? string Whose sidecar offered it, if that may not be the current one's.
+function M.run(action, folder)
   ---@param line string
   local function send(line)
     turn.expect()
     -- Required late, since the views require this module.
-    require("parallel.views").run(line)
+    require("parallel.views").run(line, nil, folder)
   end
   if not action.input then
     return send(action.command)

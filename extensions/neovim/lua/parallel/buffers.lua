@@ -3,6 +3,7 @@
 local delivery = require("parallel.delivery")
 local documents = require("parallel.documents")
 local edits = require("parallel.edits")
+local folders = require("parallel.folders")
 local notice = require("parallel.notice")
 
 local M = {}
@@ -24,7 +25,7 @@ local function is_file_under(buffer, root)
     and vim.bo[buffer].buftype == ""
     and vim.startswith(name, "/")
     and vim.fn.isdirectory(name) == 0
-    and vim.fs.relpath(root, real_path(name)) ~= nil
+    and select(2, folders.holding(real_path(name))) == root
 end
 
 ---@param buffer integer
@@ -74,14 +75,14 @@ function M.follow(client, root)
     end
   end
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if is_file_under(buffer, root) and not vim.bo[buffer].modified then
+    if is_file_under(buffer, root) and not documents.of(buffer) and not vim.bo[buffer].modified then
       -- The sidecar would take an outdated text for the human's unsaved work.
       edits.reload(buffer)
     end
     attach(buffer)
   end
   vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufWritePost", "BufFilePost" }, {
-    group = vim.api.nvim_create_augroup("parallel.buffers", {}),
+    group = vim.api.nvim_create_augroup("parallel.buffers " .. root, {}),
     callback = function(event)
       attach(event.buf)
     end,

@@ -6,6 +6,7 @@ local diff = require("parallel.views.diff")
 local documents = require("parallel.documents")
 local hub = require("parallel.views.hub")
 local notice = require("parallel.notice")
+local picker = require("parallel.picker")
 local progress = require("parallel.progress")
 local sidecar = require("parallel.sidecar")
 local turn = require("parallel.turn")
@@ -79,10 +80,15 @@ local function start_agent(name, text, place, context)
       views.run(joined("/" .. name, at, problem, written), on_success)
     end)
   end
-  if text ~= "" then
+  local worktree = text:match("^%-%-worktree%S*%s*$") and vim.trim(text) or ""
+  if text ~= "" and worktree == "" then
     return submit(text)
   end
-  compose.open(STARTERS[name], context.range and vim.fs.basename(place) or "", submit)
+  local about =
+    joined(context.range and vim.fs.basename(place) or "", worktree ~= "" and "in a worktree" or "")
+  compose.open(STARTERS[name], about, function(written, on_success)
+    submit(joined(worktree, written), on_success)
+  end)
 end
 
 ---@param place? string
@@ -92,6 +98,33 @@ local function ask_for_comment(place, problem)
     return notice.line(problem or "Only lines of a file or a diff take comments.", "warning")
   end
   actions.run({ title = "Comment", command = "/comment " .. place, input = "Your comment" })
+end
+
+---Asks which task is meant, unless that is the only one, or the one whose worktree this is.
+---@param line string
+---@param title string
+---@param is_required boolean
+local function pick_task(line, title, is_required)
+  sidecar.request("parallel/complete", { line = line .. " " }, function(_, found)
+    local here, options = vim.fs.basename(vim.fn.getcwd()), {}
+    for _, item in ipairs(found and found.items or {}) do
+      if item.text == here then
+        return views.run(line .. " " .. here)
+      end
+      table.insert(options, {
+        title = joined(item.text, item.detail ~= "" and " (" .. item.detail .. ")" or ""),
+        take = function()
+          actions.run({ title = title, command = line .. " " .. item.text })
+        end,
+      })
+    end
+    if #options == 0 or (#options == 1 and not is_required) or turn.has_typed() then
+      return views.run(line)
+    end
+    turn.wait(function()
+      picker.open({ title = title, options = options })
+    end)
+  end)
 end
 
 ---@param line string What follows `:Parallel`.
@@ -130,6 +163,8 @@ function M.run(line, context)
       views.run(joined("/" .. word, in_diff or place, text))
     elseif lacks_place and first.required and problem then
       notice.line(problem, "warning")
+    elseif command and text == "" and first.name == "task" and first.kind == "choice" then
+      pick_task("/" .. name, command.title, first.required)
     else
       views.run(joined(vim.startswith(word, "@") and word or "/" .. word, text))
     end

@@ -62,8 +62,11 @@ function M.open(client, buffer)
 end
 
 ---Forgets the documents of a sidecar that has ended.
-function M.forget()
-  documents = {}
+---@param client? vim.lsp.Client
+function M.forget(client)
+  for buffer, document in pairs(documents) do
+    documents[buffer] = document.client ~= client and document or nil
+  end
 end
 
 ---@param method string

@@ -27,9 +27,12 @@ function M.draw(params)
   end
 end
 
+---Of the buffers that no sidecar follows any more.
 function M.clear()
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+    if not documents.of(buffer) then
+      vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+    end
   end
 end
 

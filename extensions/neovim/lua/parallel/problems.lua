@@ -90,7 +90,7 @@ function M.follow(client, root)
     end
   end
   vim.api.nvim_create_autocmd({ "BufReadPost", "DiagnosticChanged" }, {
-    group = vim.api.nvim_create_augroup("parallel.problems", {}),
+    group = vim.api.nvim_create_augroup("parallel.problems " .. root, {}),
     callback = function(event)
       if event.event == "BufReadPost" then
         -- Even an empty list tells the sidecar something: from now on, it would hear of an error here.

@@ -16,6 +16,8 @@
 ---@field text string
 ---@field location? parallel.Location
 ---@field clipboard? string
+---@field folder? string
+---@field data? table
 
 ---@class parallel.Row
 ---@field id string
@@ -35,6 +37,7 @@
 ---@field empty string
 ---@field refresh? string
 ---@field actions parallel.Action[]
+---@field data? table
 
 ---@class parallel.Thread
 ---@field id string
@@ -106,6 +109,7 @@
 ---@class parallel.Input
 ---@field label string
 ---@field value string
+---@field multiline boolean
 ---@field secret boolean
 
 ---@class parallel.StepView

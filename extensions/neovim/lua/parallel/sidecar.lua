@@ -1,8 +1,10 @@
--- The LSP client: it connects on first use, when a sidecar appears, and again after a crash.
+-- The LSP clients, one for each folder: they connect on first use, when a sidecar appears, and after a crash.
 
 local delivery = require("parallel.delivery")
 local executable = require("parallel.executable")
+local folders = require("parallel.folders")
 local notice = require("parallel.notice")
+local signals = require("parallel.signals")
 
 local M = {}
 
@@ -13,83 +15,54 @@ local RUN = "parallel.run"
 local PATIENCE_MS = 5000
 local CRASHED = 1
 local CRASHES_IN_A_MINUTE = 3
-
----@alias parallel.Signal
----| "connecting"
----| "connected" # With the client and the real path of its tree.
----| "attached" # With the client and a buffer.
----| "action" # With the lens or code action that the user ran.
----| "disconnected" # Also when it could not start.
----| "parallel/state"
----| "parallel/document"
----| "parallel/timeline"
----| "parallel/marks"
----| "parallel/ready"
----| "parallel/reveal"
----| "parallel/ring"
----| "parallel/terminal"
----| "workspace/codeLens/refresh"
+local ECHO_MS = 2000
 
 ---@class parallel.Connection
+---@field folder string
 ---@field client? vim.lsp.Client Set once it has initialized.
 ---@field queue fun(client: vim.lsp.Client)[] What waits for that.
 ---@field refusal? string Why the sidecar would not start.
+---@field state? parallel.TeamState The latest.
 
----@type parallel.Connection?
-local connection
-local crashes = 0
+---@type table<string, parallel.Connection?> By folder.
+local connections = {}
+---@type table<string, integer>
+local crashes = {}
+local entered, last_news = folders.FIRST, { text = "", folder = "", at = 0 }
 
----@type table<parallel.Signal, function[]>
-local listeners = vim.defaulttable(function()
-  return {}
-end)
-
----@param signal parallel.Signal
----@param listener function
----@return fun() stop
-function M.on(signal, listener)
-  table.insert(listeners[signal], listener)
-  return function()
-    listeners[signal] = vim.tbl_filter(function(other)
-      return other ~= listener
-    end, listeners[signal])
-  end
-end
-
----@param signal parallel.Signal
----@param ... any
-local function emit(signal, ...)
-  for _, listener in ipairs(listeners[signal]) do
-    listener(...)
-  end
-end
-
----@param signal parallel.Signal
----@return lsp.Handler
-local function relay(signal)
-  return function(_, params)
-    emit(signal, params)
-    return vim.NIL
-  end
+local function connect_all()
+  M.connect(folders.FIRST)
+  vim.iter(folders.all()):filter(folders.exists):each(M.connect)
 end
 
 ---@param ended parallel.Connection
 ---@param code integer
 local function disconnected(ended, code)
-  connection = nil
+  local folder, is_left = ended.folder, connections[ended.folder] ~= ended
   if vim.v.exiting ~= vim.NIL then
     return
   end
-  emit("disconnected")
-  if ended.client and code == CRASHED and crashes < CRASHES_IN_A_MINUTE then
-    crashes = crashes + 1
+  signals.emit(folder, "disconnected", ended.client)
+  if is_left then
+    return
+  end
+  connections[folder] = nil
+  if
+    ended.client
+    and code == CRASHED
+    and folders.exists(folder)
+    and (crashes[folder] or 0) < CRASHES_IN_A_MINUTE
+  then
+    crashes[folder] = (crashes[folder] or 0) + 1
     vim.defer_fn(function()
-      crashes = crashes - 1
+      crashes[folder] = crashes[folder] - 1
     end, 60000)
     notice.line("The sidecar has crashed, and is starting again.", "warning")
-    return M.connect()
+    return M.connect(folder)
   end
-  executable.await_sidecar(M.connect)
+  if folder == folders.FIRST then
+    executable.await_sidecar(connect_all)
+  end
   if ended.client then
     notice.line("The sidecar has ended. :Parallel starts it again.", "warning")
   else
@@ -121,7 +94,8 @@ local function transport(command, opening)
         disconnected(opening, code)
       end)
     end
-    local rpc = vim.lsp.rpc.start(command, vim.tbl_extend("force", dispatchers, { on_exit = on_exit }))
+    local place = { cwd = folders.directory(opening.folder) }
+    local rpc = vim.lsp.rpc.start(command, vim.tbl_extend("force", dispatchers, { on_exit = on_exit }), place)
     local function request(method, params, callback, ...)
       return rpc.request(method, params, function(failure, result, ...)
         if method == "initialize" then
@@ -144,10 +118,19 @@ end
 local function configuration(command, opening)
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.workspace.codeLens = { refreshSupport = true }
+  local folder = opening.folder
+  ---@param signal parallel.Signal
+  ---@return lsp.Handler
+  local function relay(signal)
+    return function(_, params)
+      signals.emit(folder, signal, params)
+      return vim.NIL
+    end
+  end
   return {
     name = "parallel",
     cmd = transport(command, opening),
-    root_dir = vim.fn.getcwd(),
+    root_dir = folders.directory(folder),
     capabilities = capabilities,
     init_options = {
       views = true,
@@ -162,15 +145,29 @@ local function configuration(command, opening)
     commands = {
       [RUN] = function(action)
         local line, extra = unpack(action.arguments)
-        emit("action", { title = action.title, command = line, input = extra and extra.input })
+        local input = extra and extra.input
+        signals.emit(folder, "action", { title = action.title, command = line, input = input }, folder)
       end,
     },
     handlers = {
-      ["parallel/state"] = relay("parallel/state"),
+      ["parallel/state"] = function(_, state)
+        opening.state = state
+        signals.emit(folder, "parallel/state", state)
+      end,
       ["parallel/document"] = relay("parallel/document"),
       ["parallel/timeline"] = relay("parallel/timeline"),
       ["parallel/marks"] = relay("parallel/marks"),
-      ["parallel/ready"] = relay("parallel/ready"),
+      ["parallel/ready"] = function(_, news)
+        -- Some news goes to every connection of a workspace.
+        if
+          news.text ~= last_news.text
+          or folder == last_news.folder
+          or vim.uv.now() > last_news.at + ECHO_MS
+        then
+          last_news = { text = news.text, folder = folder, at = vim.uv.now() }
+          signals.emit(folder, "parallel/ready", news)
+        end
+      end,
       ["parallel/reveal"] = relay("parallel/reveal"),
       ["parallel/ring"] = relay("parallel/ring"),
       ["parallel/terminal"] = relay("parallel/terminal"),
@@ -186,36 +183,42 @@ local function configuration(command, opening)
       opening.client = client
       -- `parallel.documents` does this in Neovim's place.
       client.server_capabilities.textDocumentSync = { openClose = false, change = 0 }
+      local root = vim.tbl_get(result.capabilities, "experimental", "parallel", "root")
+      folders.note(folder, root)
       -- Buffers go first, so that a queued task already meets their unsaved text.
-      emit("connected", client, vim.tbl_get(result.capabilities, "experimental", "parallel", "root"))
+      signals.emit(folder, "connected", client, root)
       for _, send in ipairs(opening.queue) do
         send(client)
       end
       opening.queue = {}
     end,
     on_attach = function(client, buffer)
-      emit("attached", client, buffer)
+      signals.emit(folder, "attached", client, buffer)
     end,
   }
 end
 
+---@param folder? string By default the current one.
 ---@return vim.lsp.Client? client Nil unless it is connected.
-function M.client()
+function M.client(folder)
+  local connection = connections[folder or folders.current()]
   return connection and connection.client
 end
 
----Connects to the working directory's sidecar, which starts if it has to.
-function M.connect()
-  if connection then
+---Connects to a folder's sidecar, which starts if it has to.
+---@param folder? string By default the current one.
+function M.connect(folder)
+  folder = folder or folders.current()
+  if connections[folder] then
     return
   end
   local command, problem = executable.find()
   if not command then
-    emit("disconnected")
+    signals.emit(folder, "disconnected")
     return notice.show(problem --[[@as string]], "error")
   end
-  local opening = { queue = {} }
-  emit("connecting")
+  local opening = { folder = folder, queue = {} }
+  signals.emit(folder, "connecting")
   local started, result = pcall(vim.lsp.start, configuration(command, opening), {
     attach = false,
     silent = true,
@@ -223,24 +226,50 @@ function M.connect()
       return false
     end,
   })
-  if started and result then
-    connection = opening
+  if not (started and result) then
+    signals.emit(folder, "disconnected")
+    return notice.show(("Cannot run %s. %s"):format(command[1], result or ""), "error")
+  end
+  connections[folder] = opening
+  if folder == folders.FIRST then
     executable.stop_waiting()
-  else
-    emit("disconnected")
-    notice.show(("Cannot run %s. %s"):format(command[1], result or ""), "error")
+  end
+end
+
+---Ends the connections of worktrees that are gone.
+function M.leave_removed()
+  for _, folder in ipairs(folders.drop_removed()) do
+    local client = M.client(folder)
+    connections[folder] = nil
+    if client then
+      client:stop()
+    end
+  end
+end
+
+---Call when the working directory may be another.
+function M.follow_directory()
+  local folder = folders.current()
+  if folder ~= entered then
+    entered = folder
+    signals.emit(folder, "entered")
+    if vim.tbl_get(connections, folder, "state") then
+      signals.emit(folder, "parallel/state", connections[folder].state)
+    end
   end
 end
 
 ---@param method string
 ---@param params table
 ---@param callback fun(failure: lsp.ResponseError?, result: any)
-function M.request(method, params, callback)
+---@param folder? string By default the current one.
+function M.request(method, params, callback, folder)
   ---@param client vim.lsp.Client
   local function send(client)
     client:request(method --[[@as any]], params, callback)
   end
-  M.connect()
+  M.connect(folder)
+  local connection = connections[folder or folders.current()]
   if connection and connection.client then
     send(connection.client)
   elseif connection then
@@ -250,22 +279,24 @@ end
 
 ---@param line string A command line, such as `/stop a1`.
 ---@param callback fun(view: parallel.View)
-function M.run(line, callback)
+---@param folder? string By default the current one.
+function M.run(line, callback, folder)
   M.request("workspace/executeCommand", { command = RUN, arguments = { line } }, function(failure, view)
     callback(failure and { kind = "message", level = "error", text = failure.message } or view)
-  end)
+  end, folder)
 end
 
 ---Wraps a refresh so that one is under way at most, however often it is called, and none starts a sidecar.
 ---@param refresh fun(done: fun())
+---@param folder? string If given, it waits while the user is in another.
 ---@return fun()
-function M.one_at_a_time(refresh)
+function M.one_at_a_time(refresh, folder)
   ---@type vim.lsp.Client?, boolean
   local asked, is_outdated = nil, false
   local function call()
     -- A sidecar that has ended will never answer, so its successor is not kept waiting.
     is_outdated = asked ~= nil and asked == M.client()
-    if is_outdated or not M.client() then
+    if is_outdated or not M.client() or (folder and folder ~= folders.current()) then
       return
     end
     asked = M.client()
@@ -289,7 +320,7 @@ function M.wait_for(method, params)
     answered, answer = true, result
   end)
   vim.wait(PATIENCE_MS, function()
-    return answered or not connection
+    return answered or not connections[folders.current()]
   end, 5)
   return answer
 end

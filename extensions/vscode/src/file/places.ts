@@ -18,6 +18,13 @@ export async function goTo({ file, line }: Location): Promise<void> {
   await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), options);
 }
 
+/** In a new window, unless this one has it. VS Code turns to a window that has it open already. */
+export async function openFolder(folder: string): Promise<void> {
+  const uri = vscode.Uri.file(folder);
+  if (vscode.workspace.workspaceFolders?.some((open) => open.uri.fsPath === uri.fsPath)) return;
+  await vscode.commands.executeCommand("vscode.openFolder", uri, { forceNewWindow: true });
+}
+
 /** Scrolls a line into view, and leaves the focus and the cursor alone. */
 export async function reveal({ file, line }: Location): Promise<void> {
   const options = { preserveFocus: true, preview: true, viewColumn: fileColumn() };

@@ -41,8 +41,8 @@ async function askFor(
     description: withoutIcons(detail ?? ""),
     value: text,
   }));
-  // A menu names the agent outright: Enter on a default must not undo or commit somebody's work unseen.
-  if (!argument.required && argument.kind !== "agent")
+  // A menu names the agent or the task outright: Enter on a default must not undo or commit somebody's work unseen.
+  if (!argument.required && argument.kind !== "agent" && argument.name !== "task")
     items.unshift({ label: withoutIcons(line), description: "Without an argument", value: "" });
   const options = { title, placeHolder: argument.help, matchOnDescription: true };
   return (await vscode.window.showQuickPick(items, options))?.value;

@@ -6,12 +6,13 @@ import type { Folder } from "../sidecar/folder";
 import type { Folders } from "../sidecar/folders";
 import type { Views } from "../views/views";
 import { askForArguments, requiredPlace } from "./arguments";
+import { askForFilter } from "./filter";
 import { askForImage } from "./image";
 import { askForLine } from "./line";
 
 const COMMANDS = table as CommandInfo[];
 
-/** One entry for each command of the sidecar's table, two for a selection, two for a file, and one for any command line. */
+/** One entry for each command of the sidecar's table, some for their common forms, and one for any command line. */
 export function registerPalette(folders: Folders, views: Views): vscode.Disposable {
   const entry = (id: string, ask: (folder: Folder) => Promise<string | undefined>) =>
     vscode.commands.registerCommand(id, () =>
@@ -35,9 +36,15 @@ export function registerPalette(folders: Folders, views: Views): vscode.Disposab
     onFile("understand"),
     onFile("walk"),
     entry("parallel.runCommand", askForLine),
+    entry("parallel.filterTasks", askForFilter),
     ...COMMANDS.filter(({ name }) => name === "task" || name === "ask").map((command) =>
       entry(`parallel.selection.${command.name}`, (folder) =>
         askForArguments(folder, command, `/${command.name} --at=${requiredPlace()}`),
+      ),
+    ),
+    ...COMMANDS.filter(({ name }) => name === "task").map((command) =>
+      entry("parallel.worktreeTask", (folder) =>
+        askForArguments(folder, { ...command, title: "New Task in a Worktree" }, "/task --worktree"),
       ),
     ),
     ...COMMANDS.map((command) =>

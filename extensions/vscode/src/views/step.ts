@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { unlinked, withoutIcons } from "../notify";
 import type { Input, StepView, View } from "../protocol";
 import type { Folder } from "../sidecar/folder";
+import type { Forms } from "./forms";
 
 export type Answer = Exclude<View, StepView>;
 type Box = vscode.InputBox | vscode.QuickPick<Item>;
@@ -12,8 +13,8 @@ interface Item extends vscode.QuickPickItem {
 }
 
 /** Asks a dialog's questions in turn. Resolves to the view that ends it, or to nothing if the user cancels. */
-export async function converse(folder: Folder, first: StepView): Promise<Answer | undefined> {
-  const dialog = new Dialog();
+export async function converse(folder: Folder, first: StepView, forms: Forms): Promise<Answer | undefined> {
+  const dialog = new Dialog(forms);
   try {
     let view: View = first;
     while (view.kind === "step") {
@@ -31,6 +32,8 @@ export async function converse(folder: Folder, first: StepView): Promise<Answer 
 class Dialog {
   private box: Box | undefined;
   private isCancelled = false;
+
+  constructor(private readonly forms: Forms) {}
 
   async ask(step: StepView): Promise<string | undefined> {
     const { choices, input } = step;
@@ -58,10 +61,17 @@ class Dialog {
   }
 
   close(): void {
-    this.box?.dispose();
+    const { box } = this;
+    this.box = undefined;
+    box?.dispose();
   }
 
-  private async type(step: StepView, { label, value, secret }: Input): Promise<string | undefined> {
+  private async type(step: StepView, input: Input): Promise<string | undefined> {
+    const { label, value, secret, multiline } = input;
+    if (multiline) {
+      this.close();
+      return this.forms.ask(step, input);
+    }
     const field = vscode.window.createInputBox();
     field.placeholder = label;
     field.value = value;

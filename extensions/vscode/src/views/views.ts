@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { Drafts } from "../comments/drafts";
 import { Threads } from "../comments/threads";
-import { goTo } from "../file/places";
+import { goTo, openFolder } from "../file/places";
 import { notify, reporting, unlinked, withoutIcons } from "../notify";
 import type { Action, MessageView, View } from "../protocol";
 import type { Folder } from "../sidecar/folder";
@@ -12,6 +12,7 @@ import { ListTree } from "../trees/list";
 import { TEAM_LISTS } from "../trees/team";
 import { showDiff } from "./diff";
 import { showDocument } from "./document";
+import { Forms } from "./forms";
 import { Pages } from "./pages";
 import { Prompts } from "./prompt";
 import { isReport, reportPage } from "./report";
@@ -25,6 +26,7 @@ const BRIEF_MILLISECONDS = 5000;
 /** Runs command lines, and hands each answer to what draws its shape. */
 export class Views implements vscode.Disposable {
   private readonly pages = new Pages();
+  private readonly forms = new Forms();
   private readonly diffEditor = new DiffEditor();
   private readonly streams: Streams;
   private readonly threads: Threads;
@@ -47,6 +49,7 @@ export class Views implements vscode.Disposable {
     const marks = markUncovered(pages);
     this.parts = vscode.Disposable.from(
       pages,
+      this.forms,
       diffEditor,
       streams,
       threads,
@@ -85,19 +88,20 @@ export class Views implements vscode.Disposable {
       const view = await this.conclude(folder, first);
       isTaken = view?.kind !== "message" || view.level !== "error";
       // What a dialog ends with is more than a receipt: the wizard may say that the environment overrides it.
-      const isReceipt =
-        first.kind === "message" && first.level === "info" && !first.location && !first.clipboard;
-      return isReceipt ? mention(first.text) : this.draw(folder, view);
+      return isReceipt(first) ? mention(first.text) : this.draw(folder, view);
     });
     return isTaken;
   }
 
   /** The view that a command ends with, after any dialog. Nothing, if the user cancels that. */
   private async conclude(folder: Folder, first: View): Promise<Answer | undefined> {
-    const last = first.kind === "step" ? await converse(folder, first) : first;
+    const last = first.kind === "step" ? await converse(folder, first, this.forms) : first;
     // Not all that a command changes, such as a setting, is part of the team's state.
     this.list.refresh(folder);
-    if (last?.kind === "message") this.pages.refresh(folder);
+    if (last?.kind === "message") {
+      this.pages.refresh(folder);
+      await this.list.closeIfEnded(folder, last);
+    }
     return last;
   }
 
@@ -135,7 +139,15 @@ function send(folder: Folder, line: string): Thenable<View> {
   return vscode.window.withProgress(waiting, () => folder.run(line));
 }
 
-async function showMessage({ level, text, location, clipboard }: MessageView): Promise<void> {
+function isReceipt(view: View): view is MessageView & { level: "info" } {
+  if (view.kind !== "message") return false;
+  const { level, location, clipboard, folder, data } = view;
+  // A task's end says what was merged or kept, and what was left undone.
+  return level === "info" && !location && !clipboard && !folder && !data?.ending;
+}
+
+async function showMessage({ level, text, location, clipboard, folder }: MessageView): Promise<void> {
+  if (folder) await openFolder(folder);
   if (clipboard !== undefined) await vscode.env.clipboard.writeText(clipboard);
   if (!location) return void notify(level, text);
   await goTo(location);

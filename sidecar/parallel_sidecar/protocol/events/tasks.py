@@ -12,4 +12,12 @@ class TaskSeen(Event):
     task: str
 
 
-TaskEvents = TaskSeen
+class TaskShelved(Event):
+    kind: Literal["task-shelved"] = "task-shelved"
+    task: str
+    how: Literal["snoozed", "minimized", "restored"]
+    until: float | None = None
+    """When a snooze ends by itself."""
+
+
+TaskEvents = TaskSeen | TaskShelved

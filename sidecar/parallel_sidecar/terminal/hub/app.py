@@ -5,13 +5,15 @@ No letter has a meaning of its own, so text that is typed or pasted can only eve
 """
 
 import asyncio
+import contextlib
+import os
 import signal
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 
 from rich.text import Text
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.geometry import Region
@@ -24,6 +26,7 @@ from parallel_sidecar.protocol.text import count, one_line
 from parallel_sidecar.terminal import drawing, updates
 from parallel_sidecar.terminal.connection import last_word
 from parallel_sidecar.terminal.drawing import Lines, cut, plain, wrapped
+from parallel_sidecar.terminal.editing import edited
 from parallel_sidecar.terminal.hub import keyboard
 from parallel_sidecar.terminal.hub.desk import Desk
 from parallel_sidecar.terminal.hub.field import Field
@@ -88,6 +91,7 @@ class Hub(App[str]):
     #label { width: 2; height: 1; }
     #below { height: 2; }
     Field { height: auto; max-height: 8; padding: 0; scrollbar-size: 0 0; }
+    Field.-page { max-height: 60vh; }
     Field .text-area--placeholder { color: ansi_default; text-style: dim; }
     Field:ansi .text-area--cursor { color: ansi_default; background: ansi_default; text-style: none; }
     Field.-typing:ansi .text-area--cursor { text-style: reverse; }
@@ -202,6 +206,10 @@ class Hub(App[str]):
             self._set_aside = self._set_aside or self._began_the_dialog * (not page.is_answered)
         elif page.is_answered:
             pass  # It was typed for a step that is not on the screen yet, and may be a key.
+        elif page.field["multiline"] and key == "ctrl+g":
+            self._edit(page)
+        elif page.field["multiline"] and key in ("up", "down"):
+            await self.field.run_action(f"cursor_{key}")
         elif key in ("up", "down", "enter", *_PAGE_KEYS):
             if action := page.press(key):
                 page.is_answered = True
@@ -212,6 +220,14 @@ class Hub(App[str]):
             else:
                 await self.field.take(event)
             page.narrow(self.field.text)
+
+    def _edit(self, page: StepPage) -> None:
+        with contextlib.suppress(SuspendNotSupported), self.suspend():
+            try:
+                self.field.fill(edited(self.field.text, os.environ))
+            except ParallelError as error:
+                self.desk.note = plain(str(error), "red")
+        page.narrow(self.field.text)
 
     def _escape(self) -> None:
         if self.field.suggestions:
@@ -348,6 +364,7 @@ class Hub(App[str]):
         wanted = step.field["label"] if step else asked["input"] if asked else usual
         self.field.placeholder = Content(plain(wanted).plain)
         self.field.set_class(step is not None or not self._is_browsing, "-typing")
+        self.field.set_class(step is not None and step.field["multiline"], "-page")
         self._below.show([rule, cut(plain(f"  {_fitted(self._hints(), width - 2)}", "dim"), width)])
 
     def _header(self, width: int) -> Text:

@@ -127,6 +127,10 @@ class Desk:
                 return  # The human cancelled while the answer was on its way.
             self.pages = [page for page in self.pages if page is not origin]
         if view["kind"] == "message":
+            if "ending" in (facts := view.get("data", {})):  # Its page would go on offering to merge it.
+                self.pages = [
+                    p for p in self.pages if p.view.get("data", {}).get("task") != facts.get("task", "")
+                ]
             self.note = drawing.message(view, self.connection.folder)
             self._promise = self.note if "errand" in view.get("data", {}) else self._promise
             if len(drawing.wrapped(self.note, drawing.console.width - 4)) <= NOTE_LINES:

@@ -133,7 +133,7 @@ class StepPage(Page):
     def __init__(self, view: Json, connection: Connection) -> None:
         super().__init__(view, connection)
         self.field: Json = view.get(
-            "input", {"label": "Type to narrow the list", "value": "", "secret": False}
+            "input", {"label": "Type to narrow the list", "value": "", "secret": False, "multiline": False}
         )
         self.is_answered = False
         self.typed = ""
@@ -141,6 +141,8 @@ class StepPage(Page):
         self.selected = "0"
 
     def hints(self) -> str:
+        if self.field["multiline"]:
+            return "Enter go on · Ctrl+G your editor · Ctrl+J new line"
         return "↑↓ select · Enter go on" if self.view["choices"] else "Enter go on"
 
     def narrow(self, typed: str) -> None:

@@ -1,6 +1,7 @@
 -- A change to review: each hunk with its authors and actions, and comments on any of its lines.
 
 local actions = require("parallel.actions")
+local folders = require("parallel.folders")
 local notice = require("parallel.notice")
 local panel = require("parallel.panel")
 local sidecar = require("parallel.sidecar")
@@ -260,7 +261,7 @@ function M.open(view)
       end
       done()
     end)
-  end)
+  end, folders.current())
   self:show(view)
   self:map_keys()
   open[self.panel.buffer] = self

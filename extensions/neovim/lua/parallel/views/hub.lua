@@ -13,7 +13,7 @@ local turn = require("parallel.turn")
 local M = {}
 
 local SECTIONS = { "/prompts", "/agents", "/conflicts", "/comments", "/changes" }
-local KEYS = "<CR> act · t task · s steer · l timeline · d diff · g? more"
+local KEYS = "<CR> act · t task · s steer · l timeline · d diff · b board · g? more"
 local STARTERS = { t = "task", a = "ask", p = "plan" }
 local ABOUT_ANYONE = { l = "timeline", d = "diff", f = "follow" }
 
@@ -100,6 +100,12 @@ local function map_keys(shown)
     else
       notice.line("Move to the line of an agent, a tour or a review first.", "warning")
     end
+  end)
+  shown:map("w", "Write a new task for a worktree", function()
+    vim.cmd.Parallel("task --worktree")
+  end)
+  shown:map("b", "Show the task board", function()
+    vim.cmd.Parallel("tasks")
   end)
   shown:map_help("parallel-hub")
   shown:map("s", "Steer this line's agent, or all", function(line)

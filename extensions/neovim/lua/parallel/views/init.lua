@@ -2,6 +2,7 @@
 
 local actions = require("parallel.actions")
 local diff = require("parallel.views.diff")
+local folders = require("parallel.folders")
 local list = require("parallel.views.list")
 local notice = require("parallel.notice")
 local progress = require("parallel.progress")
@@ -29,6 +30,14 @@ local function is_typing()
   return vim.api.nvim_get_mode().mode:match("^[iRt]") ~= nil
 end
 
+---@param folder string
+local function open_folder(folder)
+  if not is_typing() then
+    folders.show(folder)
+    sidecar.connect()
+  end
+end
+
 ---@param view parallel.MessageView
 local function show_message(view)
   if view.clipboard then
@@ -42,6 +51,11 @@ local function show_message(view)
       if not is_typing() then
         actions.go_to(view.location)
       end
+    end)
+  end
+  if view.folder then
+    turn.wait(function()
+      open_folder(view.folder)
     end)
   end
   notice.show(view.text, view.level)
@@ -72,7 +86,9 @@ end
 ---Runs a command of the user's and shows its answer, after any questions that it asks.
 ---@param line string
 ---@param on_success? fun()
-function M.run(line, on_success)
+---@param folder? string By default the current one.
+function M.run(line, on_success, folder)
+  folder = folder or folders.current()
   ready.forget(line)
   sidecar.run(
     line,
@@ -81,11 +97,13 @@ function M.run(line, on_success)
         return turn.wait(function()
           step.open(view --[[@as parallel.StepView]], function(answer)
             turn.expect()
-            M.run(answer, on_success)
+            M.run(answer, on_success, folder)
           end)
         end)
       end
+      turn.wait(sidecar.leave_removed)
       M.show(view)
+      list.close_if_ended(view)
       list.refresh() -- A changed setting, say, is no change to the team's state.
       if view.kind == "message" then
         diff.refresh()
@@ -93,7 +111,8 @@ function M.run(line, on_success)
       if on_success and view.level ~= "error" then
         on_success()
       end
-    end)
+    end),
+    folder
   )
 end
 

@@ -1,6 +1,7 @@
 -- Nested rows, kept live while they are on the screen.
 
 local actions = require("parallel.actions")
+local folders = require("parallel.folders")
 local keys = require("parallel.keys")
 local panel = require("parallel.panel")
 local sidecar = require("parallel.sidecar")
@@ -11,6 +12,18 @@ local M = {}
 
 ---@type table<parallel.Panel, fun()>
 local live = {}
+
+---@type table<string, parallel.Panel?> The latest list about each task.
+local about = {}
+
+---A list about a task that has ended would go on offering to merge it.
+---@param answer parallel.View
+function M.close_if_ended(answer)
+  local shown = vim.tbl_get(answer, "data", "ending") and about[vim.tbl_get(answer, "data", "task")]
+  if shown then
+    shown:close()
+  end
+end
 
 ---Brings the lists on the screen up to date.
 function M.refresh()
@@ -60,7 +73,7 @@ function M.keep_live(shown, fetch)
       shown:draw(lines)
       done()
     end)
-  end)
+  end, folders.current())
   live[shown] = refresh
   shown:on_close(function()
     live[shown] = nil
@@ -75,10 +88,21 @@ function M.open(view)
   local shown = panel.open("list", view.title)
   local lines = lines_of(view)
   shown:draw(lines)
-  if vim.iter(lines):any(function(line)
+  if #view.actions > 0 then
+    -- Their own lines are at the end, which may be out of sight.
+    local titles = vim.tbl_map(function(action)
+      return action.title
+    end, view.actions)
+    shown:head(view.title, "", "<CR> act · . " .. table.concat(titles, ", "))
+  elseif vim.iter(lines):any(function(line)
     return line.enter ~= nil
   end) then
-    shown:head(view.title, "", #view.actions > 0 and "<CR> act · . actions" or "<CR> act")
+    shown:head(view.title, "", "<CR> act")
+  end
+  local task = vim.tbl_get(view, "data", "task")
+  if task then
+    about[task] = shown
+    shown:fit()
   end
   keys.map(shown)
   if view.refresh then

@@ -2,7 +2,7 @@
 
 local actions = require("parallel.actions")
 local panel = require("parallel.panel")
-local sidecar = require("parallel.sidecar")
+local signals = require("parallel.signals")
 local turn = require("parallel.turn")
 
 local M = {}
@@ -63,7 +63,7 @@ function M.open(view)
       shown:close()
     end)
   end
-  shown:on_close(sidecar.on("parallel/state", close_if_answered))
+  shown:on_close(signals.on_own("parallel/state", close_if_answered))
   return shown
 end
 

@@ -1,6 +1,7 @@
 -- One question of a dialog, such as the wizard. Its text stays in a frame while `vim.ui` asks.
 
 local notice = require("parallel.notice")
+local page = require("parallel.views.page")
 local panel = require("parallel.panel")
 local picker = require("parallel.picker")
 local popup = require("parallel.popup")
@@ -86,6 +87,12 @@ end
 ---@param input parallel.Input
 ---@param cancel fun()
 function Step:type(input, cancel)
+  if input.multiline then
+    self:close()
+    return page.open(self.view, input, function(written)
+      self:answer(written)
+    end)
+  end
   local has_title = self.frame ~= nil or #self.view.choices > 0 or input.label == self.view.title
   local prompt = text.one_line(has_title and input.label or self.view.title .. "  " .. input.label) .. ": "
   self:make_room((input.secret or picker.is_built_in(vim.ui.input)) and 1 or nil)

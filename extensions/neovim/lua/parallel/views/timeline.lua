@@ -2,8 +2,10 @@
 
 local actions = require("parallel.actions")
 local entry_lines = require("parallel.views.entry").lines
+local folders = require("parallel.folders")
 local panel = require("parallel.panel")
 local sidecar = require("parallel.sidecar")
+local signals = require("parallel.signals")
 local team = require("parallel.team")
 local turn = require("parallel.turn")
 
@@ -142,7 +144,7 @@ end
 ---@return fun() tick
 function Timeline:raw_fetcher()
   local is_outdated = true
-  self.panel:on_close(sidecar.on("parallel/state", function()
+  self.panel:on_close(signals.on_own("parallel/state", function()
     is_outdated = true
   end))
   return sidecar.one_at_a_time(function(done)
@@ -156,7 +158,7 @@ function Timeline:raw_fetcher()
       end, view.entries or {}))
       done()
     end)
-  end)
+  end, folders.current())
 end
 
 ---@param view parallel.TimelineView
@@ -177,7 +179,7 @@ local function open(view)
   end
   head()
   self.panel:every_second(head)
-  self.panel:on_close(sidecar.on("parallel/state", head))
+  self.panel:on_close(signals.on_own("parallel/state", head))
   if view.raw then
     self.panel:every_second(self:raw_fetcher())
   end
@@ -189,7 +191,7 @@ end
 function M.show(view)
   ---@type parallel.Timeline?, parallel.Entry[]
   local timeline, backlog = nil, {}
-  local stop = sidecar.on("parallel/timeline", function(params)
+  local stop = signals.on_own("parallel/timeline", function(params)
     if view.raw then
       return
     elseif timeline then

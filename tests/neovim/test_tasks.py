@@ -1,0 +1,67 @@
+"""Worktree tasks and their board."""
+
+from tests.support.project import rows, set_row
+from tests.support.worktrees import WorktreeTask
+
+VERSIONS = ["neovim"]
+CLIENTS = "luaeval('#vim.lsp.get_clients()')"
+
+
+def test_a_task_goes_from_the_board_through_a_tab_of_its_own_to_a_merge(project, nvim):
+    task = WorktreeTask(project, "Fix the total").set_row(1, 5)
+    WorktreeTask(project, "Try a cache").set_row(9, 1).done()
+    nvim.parallel("tasks")
+    nvim.matches(r"Needs you.*\n.*try-a-cache.*\n.*Working.*\n.*fix-the-total")
+    nvim.enter_on("try-a-cache")
+    nvim.pick("Snooze")
+    nvim.pick("An hour")
+    nvim.matches(r"Snoozed  1\n.*try-a-cache.*until")
+
+    nvim.parallel("open")
+    nvim.pick("fix-the-total")
+    nvim.has("[tabpagenr(), getcwd()]", [2, str(task.folder)])
+    nvim.keys(":edit app.py<CR>")
+    nvim.sees("row_001 = 5", "Revert", "┃")
+    nvim.keys("5GA # mine<Esc>")
+    nvim.settle()
+    assert "unsaved" in task.agent.call("edit_file", **set_row(4, 1))
+    task.agent.call("edit_file", **set_row(12, 2))
+    both = rows(20, r1=5, r4="0 # mine", r12=2)
+    nvim.holds(both)
+    nvim.keys(":write<CR>")
+    task.done()
+    nvim.keys("gt")
+    nvim.matches(r"Needs you.*\n.*fix-the-total")
+    nvim.keys("gt")
+
+    nvim.parallel("finish")
+    nvim.sees("Merges cleanly into main", ". Diff, Merge, Squash")
+    nvim.keys(".")
+    nvim.pick("Merge")
+    nvim.has(f"[tabpagenr(), {CLIENTS}]", [1, 1])
+    nvim.has("getbufline(1, 1, '$')", both.splitlines())
+    nvim.has("tabpagenr('$')", 1)
+    nvim.sees("Merged fix-the-total into main")
+
+
+def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(nvim):
+    def ask():
+        nvim.lua(
+            """
+            require("parallel.turn").expect()
+            local input = { label = "Its body", value = "One\\n\\nTwo", multiline = true }
+            local step = { title = "Describe it", body = "", choices = {}, input = input }
+            step.command = "/reply 1"
+            require("parallel.views.step").open(step, function(line)
+              vim.g.sent = vim.list_extend(vim.g.sent or {}, { line })
+            end)
+            """
+        )
+        nvim.sees("Describe it", "Its body", "Two", ":q! cancels")
+
+    nvim.settle()
+    for keys in ("x:w<CR>:q!<CR>", "GoThree<C-S>", "dG:wq<CR>"):
+        ask()
+        nvim.keys(keys)
+        nvim.sees_no("Describe it")
+    nvim.has("get(g:, 'sent')", ["/reply 1 One\n\nTwo\nThree", "/reply 1 "])
