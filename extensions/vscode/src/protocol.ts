@@ -41,6 +41,8 @@ export type AnyShape =
   | ConflictClosed
   | ConflictOpened
   | Connected
+  | ContenderMeasured
+  | ContenderRated
   | ContractSet
   | DefinitionsChanged
   | Diagram
@@ -50,6 +52,7 @@ export type AnyShape =
   | DocumentParams
   | DocumentPiece
   | DocumentView
+  | Entrant
   | Entry
   | ErrandSummary
   | EventParams
@@ -291,7 +294,17 @@ export interface ArenaBegun {
    */
   agent: string;
   kind: "arena-begun";
+  arena: number;
   prompt: string;
+  entrants: Entrant[];
+}
+export interface Entrant {
+  /**
+   * Its worktree's name.
+   */
+  task: string;
+  tree: string;
+  model: string;
 }
 export interface ArgumentInfo {
   name: string;
@@ -854,6 +867,49 @@ export interface Connected {
   session: string;
 }
 /**
+ * Its work as it stands, committed or not, is the difference between two commits.
+ */
+export interface ContenderMeasured {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "contender-measured";
+  task: string;
+  base: string;
+  commit: string;
+  /**
+   * The id of that commit's tree.
+   */
+  content: string;
+  files: number;
+  added: number;
+  removed: number;
+  /**
+   * Its worktree has been removed.
+   */
+  isFinal: boolean;
+}
+export interface ContenderRated {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "contender-rated";
+  task: string;
+  stars: number;
+}
+/**
  * Without a text it is removed. An empty `agent` or `check_by` is the human.
  */
 export interface ContractSet {
@@ -1147,6 +1203,8 @@ export interface EventParams {
     | TaskShelved
     | CardStarted
     | ArenaBegun
+    | ContenderMeasured
+    | ContenderRated
     | Streamed;
 }
 export interface StateChanged {
