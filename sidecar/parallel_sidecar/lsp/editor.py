@@ -63,6 +63,7 @@ class EditorSession(Session):
         super()._close()
         self._documents.close_all()
         self._problems.close()
+        self._caller.workspace.cards.try_again()
 
     def _initialize(self, params: types.InitializeParams) -> None:
         self._connection.experimental = self._introduce(params.initialization_options or {})

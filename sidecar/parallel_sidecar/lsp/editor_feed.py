@@ -12,6 +12,7 @@ from parallel_sidecar.lsp.documents import Document, Documents
 from parallel_sidecar.lsp.feed import Feed
 from parallel_sidecar.lsp.in_file import marks
 from parallel_sidecar.lsp.plain import LEVELS, PlainEditor
+from parallel_sidecar.planning.kanban import FILE
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.link import Json
 from parallel_sidecar.protocol.methods import Reveal, TeamState
@@ -46,6 +47,8 @@ class EditorFeed(Feed):
             self._retyped.add(uri)
         else:
             self._marked.pop(uri, None)
+        if not document or document.buffer.path == FILE:
+            self._caller.workspace.cards.try_again()
         self._team_changed |= self._following != self._caller.following
         self._needs_diagnostics = True
         self.soon()
@@ -54,6 +57,8 @@ class EditorFeed(Feed):
         super()._hear(event)
         if isinstance(event, e.ConflictOpened | e.Claimed):
             self.at_once()
+        if FILE in self._caller.buffers and self._caller.workspace.cards.is_news(event):
+            self._changed_files.add(FILE)  # For its lenses.
         if not self._options.views:
             self._tell_the_human(event)
         if event.agent == self._caller.following:

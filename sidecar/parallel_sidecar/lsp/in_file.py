@@ -1,4 +1,4 @@
-"""What a file shows of hunks, conflicts, drift and findings: lenses, hovers, marks and code actions."""
+"""What a file shows of hunks, conflicts, drift, findings and cards: lenses, hovers, marks and actions."""
 
 import json
 from collections.abc import Iterator
@@ -11,7 +11,9 @@ from parallel_sidecar.commands.conflicts import conflict_actions, conflict_lines
 from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
+from parallel_sidecar.commands.tasks.kanban_view import card_lenses
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.planning.kanban import FILE
 from parallel_sidecar.protocol.link import Json
 from parallel_sidecar.protocol.methods import RUN
 from parallel_sidecar.protocol.text import one_line
@@ -20,15 +22,18 @@ from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 
 async def lenses(caller: Caller, path: str) -> list[Json]:
-    found = []
+    placed = card_lenses(caller) if path == FILE else []
     for hunk in await agent_hunks(caller, path):
-        start = {"line": first_line(caller, path, hunk), "character": 0}
+        placed += [] if hunk.kept else [(first_line(caller, path, hunk), hunk_actions(caller, path, hunk))]
+    found = []
+    for line, actions in placed:
+        start = {"line": line, "character": 0}
         found += [
             {
                 "range": {"start": start, "end": start},
                 "command": {"title": action.title, "command": RUN, "arguments": [action.command]},
             }
-            for action in ([] if hunk.kept else hunk_actions(caller, path, hunk))
+            for action in actions
         ]
     return found
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from parallel_sidecar.journal.store import Journal
@@ -11,8 +12,9 @@ from parallel_sidecar.protocol.events import ConflictClosed, ConflictOpened
 from parallel_sidecar.tree.authorship import FileRecord, authors_of, is_agent
 from parallel_sidecar.tree.buffers import Buffer, Buffers, Offer, editor_lines, from_editor_lines
 from parallel_sidecar.tree.conflicts import Conflicts
-from parallel_sidecar.tree.disk import Disk, FileError
-from parallel_sidecar.tree.hunks import Region, diff, overlaps, regions, spliced
+from parallel_sidecar.tree.disk import Disk, FileError, Overtaken
+from parallel_sidecar.tree.hunks import Lines, Region, diff, overlaps, regions, spliced
+from parallel_sidecar.tree.ranges import ranges
 from parallel_sidecar.tree.text import is_binary
 from parallel_sidecar.tree.tracker import Tracker
 
@@ -25,6 +27,12 @@ CATCH_UP_SECONDS = 3
 POLL_SECONDS = 0.02
 MAX_CONFLICTS = 10
 """For one buffer, since each keeps a version of the whole file. The last takes all remaining clashes."""
+
+REWRITE_TRIES = 3
+
+
+class InTheWay(FileError):
+    """The human has unsaved changes on the lines that a write would change."""
 
 
 class _Save(NamedTuple):
@@ -101,6 +109,23 @@ class Editing:
         while time.monotonic() < patience and any(map(_is_about_to_reload, self._buffers.of(path))):
             await asyncio.sleep(POLL_SECONDS)
             await self._tracker.released(path)
+
+    async def rewrite(self, path: str, edit: Callable[[bytes | None], bytes], **author: object) -> None:
+        """For a change that can be made anew from any content, and so needs no merge."""
+        for tries_left in reversed(range(REWRITE_TRIES)):
+            await self.turn_to_write(path)
+            current = self._tracker.look(path)
+            if (content := edit(current)) == current:
+                return
+            places = ranges(Lines(*hunk[:2]) for hunk in diff(editor_lines(current), editor_lines(content)))
+            if any(places.touching(change.on_disk) for change in self._buffers.unsaved(path)):
+                raise InTheWay(f"{path} has unsaved changes on those lines. Save it first.")
+            try:
+                self._tracker.write(path, content, **author)
+                return
+            except Overtaken:
+                if not tries_left:
+                    raise
 
     async def other_saves(self, buffer: Buffer) -> None:
         """Returns when no other editor is saving the same file."""
