@@ -1,26 +1,20 @@
-"""A GitHub issue, read through the user's own `gh`."""
-
-from pydantic import BaseModel, ValidationError
+"""GitHub issues, read through the user's own `gh`."""
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation.pulls.answers import Account, Answer
+from parallel_sidecar.isolation.pulls.gh import Gh
 from parallel_sidecar.protocol.text import clip, one_line
-from parallel_sidecar.shell.programs import NotInstalled, output_of
 
 BODY_CHARS = 30_000
 COMMENTS_CHARS = 15_000
 
 
-class Author(BaseModel):
-    login: str = ""
-
-
-class Comment(BaseModel):
-    author: Author | None = None
+class Comment(Answer):
+    author: Account | None = None
     body: str
 
 
-class Issue(BaseModel):
+class Issue(Answer):
     title: str
     body: str
     state: str
@@ -47,13 +41,22 @@ class Issue(BaseModel):
         return "\n\n".join(filter(None, [*parts, "[The issue ends here.]"]))
 
 
+class Label(Answer):
+    name: str
+
+
+class ListedIssue(Answer):
+    number: int
+    title: str
+    url: str
+    author: Account | None
+    labels: list[Label]
+
+
 async def read_issue(caller: Caller, number: int) -> Issue:
-    command = ["gh", "issue", "view", str(number), "--json", ",".join(Issue.model_fields)]
-    try:
-        return Issue.model_validate_json(await output_of(command, caller.program_env(), caller.tree.root))
-    except NotInstalled:
-        raise ParallelError(
-            "/issue needs gh. Install it from https://cli.github.com, then run gh auth login."
-        ) from None
-    except ValidationError:
-        raise ParallelError(f"gh answered with something that is not issue {number}. Upgrade gh.") from None
+    return await Gh(caller.program_env(), caller.tree.root).one(Issue, "issue", "view", str(number))
+
+
+async def open_issues(caller: Caller, search: str, limit: int) -> list[ListedIssue]:
+    flags = ["--state=open", f"--limit={limit}", *[f"--search={search}"] * bool(search)]
+    return await Gh(caller.program_env(), caller.tree.root).many(ListedIssue, "issue", "list", *flags)

@@ -116,6 +116,7 @@ class Session:
             seat.approvals = Approvals("yolo" if options.yolo else "auto-safe")
         elif options.terminal:
             seat.approvals = caller.workspace.terminal_approvals
+        caller.workspace.watching.resume(seat)
         return {"parallel": methods.ServerDetails(protocol=PROTOCOL_VERSION, root=caller.tree.id).as_json()}
 
     def _initialized(self, _: object) -> None:

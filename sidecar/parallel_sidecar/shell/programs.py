@@ -15,6 +15,10 @@ MAX_OUTPUT_BYTES = 32 << 20
 class ProgramFailed(ParallelError):
     """Its text ends with what the program said."""
 
+    def __init__(self, text: str, code: int | None = None) -> None:
+        super().__init__(text)
+        self.code = code
+
 
 class NotInstalled(ProgramFailed):
     pass
@@ -50,7 +54,7 @@ async def output_of(
             process.kill()
     if code:
         cause = one_line(without_escapes((said or output).decode(errors="replace")), 400)
-        raise ProgramFailed(f"{name} failed: {cause.rstrip('.') or f'exit code {code}'}.")
+        raise ProgramFailed(f"{name} failed: {cause.rstrip('.') or f'exit code {code}'}.", code)
     return output
 
 

@@ -17,6 +17,7 @@ from parallel_sidecar.config.files import ConfigError
 from parallel_sidecar.config.layers import config_file
 from parallel_sidecar.config.settings import Settings
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation.pulls.gh import Gh
 from parallel_sidecar.models.chat import KeyRefused, ModelError, Transient, Unreachable
 from parallel_sidecar.protocol.text import count, visible
 from parallel_sidecar.protocol.views import ListView, Row, Tone, View
@@ -197,15 +198,20 @@ async def _git(caller: Caller) -> Finding:
 
 
 async def _gh(caller: Caller, env: dict[str, str]) -> Finding:
+    users = "/pr, /babysit, /issues and /issue"
     try:
         await output_of(["gh", "auth", "status"], env, caller.tree.root, seconds=15)
     except NotInstalled:
-        return Finding("gh", "warning", "Not installed. Only /issue needs it: see https://cli.github.com.")
+        return Finding("gh", "warning", f"Not installed. Only {users} need it: see https://cli.github.com.")
     except ProgramFailed:  # What it says names a part of its token.
         return Finding(
-            "gh", "warning", "Not logged in, or GitHub is out of reach. For /issue, run gh auth login."
+            "gh", "warning", f"Not logged in, or GitHub is out of reach. For {users}, run gh auth login."
         )
-    return Finding("gh", "ok", "Logged in.")
+    try:
+        repository = await Gh(env, caller.tree.root).repository()
+    except ParallelError as error:
+        return Finding("gh", "warning", f"Logged in, but {users} cannot work here. {error}")
+    return Finding("gh", "ok", f"Logged in. Issues and pull requests are those of {repository.url}.")
 
 
 async def _sandbox(caller: Caller, settings: Settings | None, env: dict[str, str]) -> Finding:
