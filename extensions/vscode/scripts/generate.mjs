@@ -12,6 +12,7 @@ const ICONS = {
   diff: "$(diff-multiple)",
   tour: "$(map)",
   next: "$(arrow-down)",
+  tasks: "$(clear-all)",
   "next-task": "$(bell-dot)",
   previous: "$(arrow-up)",
 };

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import { unlinked } from "../notify";
-import type { ListView, MessageView, Row } from "../protocol";
+import type { ListView, Row } from "../protocol";
 import { Refresher } from "../refresher";
 import type { Folder } from "../sidecar/folder";
 import type { Folders } from "../sidecar/folders";
 import type { Pages } from "../views/pages";
 import { reportPage } from "../views/report";
-import { BUTTON, REFRESH_MILLISECONDS, Rows } from "./rows";
+import { MENU, REFRESH_MILLISECONDS, Rows } from "./rows";
 
 /** Shows the last list that a command answered with, if that has no tree of its own. */
 export class ListTree implements vscode.Disposable {
@@ -49,12 +49,6 @@ export class ListTree implements vscode.Disposable {
     if (folder === this.shown?.folder) void this.shown.live?.refresh();
   }
 
-  /** A list about a task that has ended would go on offering to merge it. */
-  async closeIfEnded(folder: Folder, { data }: MessageView): Promise<void> {
-    if (data?.ending && folder === this.shown?.folder && data.task === this.shown.view.data?.task)
-      await this.close();
-  }
-
   dispose(): void {
     this.registrations.dispose();
   }
@@ -69,15 +63,9 @@ export class ListTree implements vscode.Disposable {
     this.tree.message =
       unlinked([subtitle, rows.length ? "" : empty].filter(Boolean).join("\n")) || undefined;
     // A view's title can only have the buttons that the manifest names.
-    const buttons = actions.map((action): Row => ({
-      id: `${BUTTON}${action.title} ${action.command}`,
-      label: action.title,
-      detail: "",
-      state: "plain",
-      actions: [action],
-      children: [],
-    }));
-    this.rows.set([...buttons, ...rows].map((row) => ({ folder, row })));
+    const detail = actions.map((action) => action.title).join(" · ");
+    const menu: Row = { id: MENU, label: "Actions…", detail, state: "plain", actions, children: [] };
+    this.rows.set((actions.length ? [menu, ...rows] : rows).map((row) => ({ folder, row })));
   }
 }
 

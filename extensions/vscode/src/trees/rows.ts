@@ -6,8 +6,8 @@ import { RUN } from "../sidecar/client";
 import type { Folder } from "../sidecar/folder";
 
 export const REFRESH_MILLISECONDS = 300;
-/** Starts the id of a row that stands for one of the list's own actions. */
-export const BUTTON = "/action ";
+/** The id of the row that holds a list's own actions. */
+export const MENU = "/actions";
 /** Commands that only show something, in the order in which a click prefers them. */
 const SHOWING = ["show-task", "timeline", "prompts", "walk", "rating", "diff"];
 const ICONS: Record<Row["state"], [icon: string, colour?: string]> = {
@@ -57,11 +57,6 @@ export class Rows implements vscode.TreeDataProvider<Node> {
     item.id = `${folder.id} ${row.id}`;
     item.description = row.detail;
     item.tooltip = `${row.label}\n${row.detail}`.trim();
-    if (row.id.startsWith(BUTTON)) {
-      item.iconPath = new vscode.ThemeIcon("play-circle", new vscode.ThemeColor("textLink.foreground"));
-      item.command = { title: row.label, command: RUN, arguments: [row.actions[0], folder.id] };
-      return item;
-    }
     item.iconPath = iconOf(node);
     item.contextValue = row.actions.length ? `parallel ${row.actions.map(verbOf).join(" ")} ` : undefined;
     item.command = clickOn(node) ?? (row.children.length ? undefined : this.readInFull);
@@ -96,7 +91,7 @@ function clickOn(node: Node): vscode.Command | undefined {
     return { title: "Open", command: "vscode.open", arguments: target };
   }
   const [action] = SHOWING.flatMap((verb) => actions.filter((found) => verbOf(found) === verb));
-  if (action) return { title: action.title, command: RUN, arguments: [action, folder.id] };
+  if (action && row.id !== MENU) return { title: action.title, command: RUN, arguments: [action, folder.id] };
   return actions.length && !row.children.length
     ? { title: "Actions", command: "parallel.rowActions", arguments: [node] }
     : undefined;

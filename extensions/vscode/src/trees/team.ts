@@ -6,7 +6,7 @@ import type { Folders } from "../sidecar/folders";
 import { type Node, REFRESH_MILLISECONDS, Rows } from "./rows";
 
 /** The commands whose list has a permanent tree, which is the view `parallel.<name>`. */
-export const TEAM_LISTS = ["agents", "tasks", "board", "changes"];
+export const TEAM_LISTS = ["agents", "board", "changes"];
 
 /** One command's live list, for all connected folders. */
 export class TeamTree implements vscode.Disposable {
@@ -29,7 +29,6 @@ export class TeamTree implements vscode.Disposable {
         vscode.window.onDidEndTerminalShellExecution,
         vscode.window.onDidChangeWindowState,
       );
-    if (name === "tasks") events.push(vscode.window.onDidChangeActiveTextEditor);
     this.watch = vscode.Disposable.from(this.tree, ...events.map((on) => on(() => this.refresher.refresh())));
   }
 
@@ -44,22 +43,14 @@ export class TeamTree implements vscode.Disposable {
       if (value !== (this.tree.badge?.value ?? 0))
         this.tree.badge = { value, tooltip: value ? `${value} waiting for you` : "" };
     }
-    if (!this.tree.visible) return;
-    const asked = this.name === "tasks" ? this.oneForAll() : all;
-    this.rows.set((await Promise.all(asked.map((found) => this.nodesOf(found, asked.length)))).flat());
+    if (this.tree.visible) this.rows.set((await Promise.all(all.map((found) => this.nodesOf(found)))).flat());
   }
 
-  /** Any sidecar knows the tasks of all, but only its own can be finished through it. */
-  private oneForAll(): Folder[] {
-    const uri = vscode.window.activeTextEditor?.document.uri;
-    const active = uri && this.folders.at(uri);
-    return [...(active ? [active] : []), ...this.folders.all].filter(({ state }) => state).slice(0, 1);
-  }
-
-  private async nodesOf(folder: Folder, among: number): Promise<Node[]> {
+  private async nodesOf(folder: Folder): Promise<Node[]> {
     const view = await folder.fetch(`/${this.name}`);
     const children = view?.kind === "list" ? view.rows : [];
-    if (among === 1 || children.length === 0) return children.map((row) => ({ folder, row }));
+    if (this.folders.all.length === 1 || children.length === 0)
+      return children.map((row) => ({ folder, row }));
     const row: Row = { id: "", label: folder.name, detail: "", state: "plain", actions: [], children };
     return [{ folder, row }];
   }

@@ -35,6 +35,8 @@ export interface Page {
   lines: Line[];
   /** Brings the page up to date after a command. */
   live?: Refresher;
+  /** It closes when this task ends, or it would go on offering to merge it. */
+  task?: unknown;
 }
 
 /** Read-only editors. What they hold is text, whoever wrote it. */
@@ -77,7 +79,7 @@ export class Pages implements vscode.Disposable {
     await vscode.languages.setTextDocumentLanguage(document, page.language);
     // The page may have been open with older text, or have changed while it opened.
     this.redraw(folder, page);
-    await vscode.window.showTextDocument(document, { viewColumn: column(), preview: true });
+    await vscode.window.showTextDocument(document, { viewColumn: column(), preview: !page.task });
     this.remind(REMINDERS);
   }
 
@@ -92,10 +94,12 @@ export class Pages implements vscode.Disposable {
 
   /** Updates the folder's pages that have a tab. */
   refresh(folder: Folder): void {
-    for (const { input } of vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs)) {
-      const shown = input instanceof vscode.TabInputText ? this.open.get(input.uri.toString()) : undefined;
-      if (shown?.folder === folder) void shown.page.live?.refresh();
-    }
+    for (const { page } of this.tabsOf(folder)) void page.live?.refresh();
+  }
+
+  async closeThoseAbout(folder: Folder, task: unknown): Promise<void> {
+    const ended = this.tabsOf(folder).filter(({ page }) => task && page.task === task);
+    await vscode.window.tabGroups.close(ended.map(({ tab }) => tab));
   }
 
   folderOf(uri: vscode.Uri): Folder | undefined {
@@ -113,6 +117,16 @@ export class Pages implements vscode.Disposable {
   dispose(): void {
     clearTimeout(this.reminder);
     this.registrations.dispose();
+  }
+
+  private tabsOf(folder: Folder): { tab: vscode.Tab; page: Page }[] {
+    return vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .flatMap((tab) => {
+        const shown =
+          tab.input instanceof vscode.TabInputText ? this.open.get(tab.input.uri.toString()) : undefined;
+        return shown?.folder === folder ? [{ tab, page: shown.page }] : [];
+      });
   }
 
   /** An editor that loses the focus just before it would ask for lenses goes without, or keeps the old. */

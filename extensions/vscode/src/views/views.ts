@@ -9,6 +9,7 @@ import type { Folders } from "../sidecar/folders";
 import { TimelinePanel } from "../timeline/panel";
 import { TourPanel } from "../tour/panel";
 import { ListTree } from "../trees/list";
+import { isTaskBoard, TaskTree } from "../trees/tasks";
 import { TEAM_LISTS } from "../trees/team";
 import { showDiff } from "./diff";
 import { showDocument } from "./document";
@@ -33,6 +34,7 @@ export class Views implements vscode.Disposable {
   private readonly tour: TourPanel;
   private readonly prompts: Prompts;
   private readonly list: ListTree;
+  private readonly tasks: TaskTree;
   private readonly timeline: TimelinePanel;
   private readonly parts: vscode.Disposable;
 
@@ -43,6 +45,7 @@ export class Views implements vscode.Disposable {
     this.tour = new TourPanel(folders, extension, this.streams, act);
     this.prompts = new Prompts(folders, this.pages);
     this.list = new ListTree(folders, this.pages);
+    this.tasks = new TaskTree(folders);
     this.timeline = new TimelinePanel(folders, extension, act);
     const { pages, diffEditor, streams, threads, tour, prompts, list, timeline } = this;
     const drafts = new Drafts(folders, pages, (folder, action) => this.attempt(folder, action));
@@ -56,6 +59,7 @@ export class Views implements vscode.Disposable {
       tour,
       prompts,
       list,
+      this.tasks,
       timeline,
       drafts,
       marks,
@@ -100,7 +104,7 @@ export class Views implements vscode.Disposable {
     this.list.refresh(folder);
     if (last?.kind === "message") {
       this.pages.refresh(folder);
-      await this.list.closeIfEnded(folder, last);
+      if (last.data?.ending) await this.pages.closeThoseAbout(folder, last.data.task);
     }
     return last;
   }
@@ -113,6 +117,7 @@ export class Views implements vscode.Disposable {
         return showMessage(view);
       case "list": {
         if (isReport(view)) return this.pages.show(folder, reportPage(view));
+        if (isTaskBoard(view)) return this.tasks.show(folder, view);
         const name = TEAM_LISTS.find((found) => view.refresh === `/${found}`);
         return name ? vscode.commands.executeCommand(`parallel.${name}.focus`) : this.list.show(folder, view);
       }
@@ -149,7 +154,8 @@ function isReceipt(view: View): view is MessageView & { level: "info" } {
 async function showMessage({ level, text, location, clipboard, folder }: MessageView): Promise<void> {
   if (folder) await openFolder(folder);
   if (clipboard !== undefined) await vscode.env.clipboard.writeText(clipboard);
-  if (!location) return void notify(level, text);
+  // A notification runs lines together.
+  if (!location) return void notify(level, text.replace(/(?<=\w)\n(?=[A-Z])/g, ". "));
   await goTo(location);
   mention(text);
 }

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.team_rows import worktree_actions
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation.tasks import Task
 from parallel_sidecar.planning.peers import Peer
 from parallel_sidecar.planning.sheet import Sheet, Slip
 from parallel_sidecar.planning.standing import LANES
@@ -103,12 +104,13 @@ def actions_of(caller: Caller, one: Posted) -> list[Action]:
     if one.peer:
         return [Action(title="Open its workspace", command=f"/workspace {one.sheet.key[:KEY_CHARS]}"), *own]
     worktree = caller.workspace.isolation.worktrees.by_name[slip.task] if slip.branch else None
+    task = Task(slip.task, slip.title, worktree, [caller.board.members[alias] for alias in slip.agents])
     actions = [action("Show", "show-task"), *worktree_actions(worktree), *own]
-    if worktree and worktree.closed:
+    if task.worktree and task.worktree.closed:
         return actions
-    actions.append(action("Diff", "diff"))
-    if slip.agents:
-        member = caller.board.members[slip.agents[-1] if worktree else slip.task]
+    if task.worktree or task.members[0].has_changes:
+        actions.append(action("Diff", "diff"))
+    if member := (task.owner if task.worktree else task.members[0]):
         send = Action(
             title="Send a message", command=f"/send {member.alias}", input=f"Message to {member.label}"
         )

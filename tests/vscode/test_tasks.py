@@ -1,0 +1,59 @@
+"""Worktree tasks and their board."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.project import rows, set_row
+from tests.support.vscode import is_saved
+from tests.support.worktrees import WorktreeTask
+
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
+
+
+def test_tasks_go_from_the_board_to_a_window_a_merge_and_a_conflict(project, open_window):
+    project.commit({"app.py": rows(20)})
+    WorktreeTask(project, "Try a cache").set_row(1, 9).done()
+    window, agent = open_window(), project.model.puppet("Fix the total")
+    page = window.page
+    window.palette("Parallel: New Task in a Worktree")
+    window.answer("What", "Fix the total")
+    agent.call("read_file", path="app.py")
+    agent.call("edit_file", **set_row(1, 5))
+    window.palette("Parallel: Show Tasks")
+    tree = window.row("")
+    expect(tree).to_contain_text(["Needs you", "try-a-cache", "Working", "fix-the-total"])
+    tree.nth(1).hover()
+    tree.nth(1).get_by_role("button", name="Snooze…").click()
+    window.pick("An hour")
+    agent.finish()
+    expect(tree).to_contain_text(["Needs you", "fix-the-total", "Snoozed", "try-a-cache"])
+
+    window.palette("Parallel: Open a Task's Worktree")
+    with page.context.expect_page() as opened:
+        window.pick("fix-the-total")
+    assert opened.value.url.endswith("fix-the-total")
+    opened.value.close()
+
+    tree.nth(1).click()
+    expect(window.shown).to_contain_text("Merges cleanly into main")
+    expect(window.lens("Squash")).to_be_visible()
+    window.lens("Squash").click()
+    is_saved(project, "app.py", rows(20, r1=5))
+    expect(window.notification("fix-the-total into main")).to_be_visible()
+    expect(window.tab("Finish fix-the-total")).to_be_hidden()
+
+    window.palette("Parallel: Open a Terminal in a Task's Worktree")
+    window.pick("try-a-cache")
+    terminal = page.locator(".terminal-wrapper.active")
+    expect(terminal.locator(":focus")).to_be_attached()
+    window.type("git branch --show-current\n")
+    expect(terminal).to_contain_text("parallel/try-a-cache")
+    tree.nth(1).click()
+    expect(window.shown).to_contain_text("Conflicts with main in app.py")
+    window.lens("Diff").first.click()
+    expect(window.shown).to_contain_text("+row_001 = 9")
+    window.tab("Finish try-a-cache").click()
+    window.lens("Discard").click()
+    expect(window.choice("Discard it")).to_be_visible()
+    window.pick("Discard it")
+    expect(tree).to_have_count(0)
