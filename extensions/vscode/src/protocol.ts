@@ -11,12 +11,17 @@ export type AnyShape =
   | ArgumentInfo
   | Attachment
   | AutocommitSet
+  | BabysitPushed
+  | BabysitStuck
+  | BabysitSwitched
+  | BabysitTried
   | BaseChanged
   | Brief
   | BriefSet
   | Briefed
   | CallParams
   | Card
+  | CardFollowed
   | CardSet
   | CardStarted
   | ChangedDefinition
@@ -80,7 +85,9 @@ export type AnyShape =
   | PromptOpened
   | PromptView
   | Pruned
+  | PullRequestDrafted
   | PullRequestSeen
+  | PullRequestTakenIn
   | Quote
   | Rated
   | Ready
@@ -329,6 +336,77 @@ export interface AutocommitSet {
   kind: "autocommit-set";
   enabled: boolean;
 }
+export interface BabysitPushed {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "babysit-pushed";
+}
+export interface BabysitStuck {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "babysit-stuck";
+  problem: string;
+}
+export interface BabysitSwitched {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "babysit-switched";
+  isOn: boolean;
+}
+export interface BabysitTried {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "babysit-tried";
+  head: string;
+  /**
+   * The agent that got the logs or the conflicts. Empty if the base merged cleanly.
+   */
+  fixer: string;
+}
 export interface BaseChanged {
   seq: number;
   /**
@@ -475,6 +553,27 @@ export interface Quote {
   after: string[];
 }
 /**
+ * The file has caught up with the task.
+ */
+export interface CardFollowed {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "card-followed";
+  alias: string;
+  stage: "doing" | "review" | "done" | "dropped";
+  /**
+   * When the task last finished.
+   */
+  since: number;
+}
+/**
  * An answer was begun or finished.
  */
 export interface CardSet {
@@ -503,7 +602,36 @@ export interface CardStarted {
    */
   agent: string;
   kind: "card-started";
-  task: string;
+  /**
+   * The agent that was started. It is not `agent`, since the card may outlast that one's events.
+   */
+  alias: string;
+  worktree: string;
+  /**
+   * The one that holds the file.
+   */
+  tree: string;
+  /**
+   * Finds the card until it is marked.
+   */
+  key: string;
+  /**
+   * The card's mark, if its branch does not tell it from others.
+   */
+  blockId: string;
+  /**
+   * Empty if another card has it too. This and the next find a card that has lost its mark.
+   */
+  title: string;
+  /**
+   * A hash of its description and checklist.
+   */
+  body: string;
+  column: string;
+  /**
+   * The agent that the card followed until now.
+   */
+  replaces: string;
 }
 export interface ChangedDefinition {
   /**
@@ -1199,9 +1327,16 @@ export interface EventParams {
     | WorktreeRemoved
     | ClosingFailed
     | PullRequestSeen
+    | PullRequestDrafted
+    | PullRequestTakenIn
+    | BabysitSwitched
+    | BabysitTried
+    | BabysitPushed
+    | BabysitStuck
     | TaskSeen
     | TaskShelved
     | CardStarted
+    | CardFollowed
     | ArenaBegun
     | ContenderMeasured
     | ContenderRated
@@ -2172,6 +2307,57 @@ export interface PullRequestSeen {
   hasConflicts: boolean;
   changesRequested: boolean;
   isMergeable: boolean;
+  title: string;
+  /**
+   * Its latest commit.
+   */
+  head: string;
+  /**
+   * The branch on GitHub that it merges into.
+   */
+  base: string;
+  mergeCommit: string;
+}
+/**
+ * A title and a body that have not been published.
+ */
+export interface PullRequestDrafted {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "pull-request-drafted";
+  by: "agent" | "human";
+  title: string;
+  body: string;
+}
+/**
+ * The task goes on after its pull request was merged, and its branch now has that merge.
+ */
+export interface PullRequestTakenIn {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "pull-request-taken-in";
 }
 /**
  * The human has looked at the task's result.
