@@ -6,8 +6,6 @@ import re
 import shutil
 from pathlib import Path
 
-import pytest
-
 from tests.support.project import eventually, is_running, program, rows
 from tests.support.worktrees import WorktreeTask
 
@@ -187,7 +185,5 @@ def test_in_the_sandbox_an_agent_can_commit_in_its_worktree_but_not_redirect_git
     project.configure(sandbox="workspace")
     task = WorktreeTask(project, "Fix the total", "--yolo")
     said = task.agent.call("run_command", command="touch new; git add new; git commit -qm New; echo >> .git")
-    if "does not work" in said:
-        pytest.skip("This machine allows no sandbox")
     assert ".git: Read-only file system" in said
     assert task.git("log", "-1", "--format=%s") == "New\n"
