@@ -73,6 +73,8 @@ class Opening:
         try:
             return await self._publish(route, text, is_draft=is_draft)
         except ParallelError as error:
+            if self._name not in self._workspace.pulls.drafts:
+                raise
             raise ParallelError(f"{error}\nYour text is kept for the next /pr {self._name}.") from None
 
     async def _stakes(self, route: Route, work: Snapshot) -> str:
@@ -105,7 +107,9 @@ class Opening:
             text = Text(drafts[0].title, drafts[0].body)
         else:
             text = await self._logged(work, await self._template())
-        return text._replace(title=_as_title(self._order.title) or text.title)
+        text = text._replace(title=_as_title(self._order.title) or text.title)
+        is_given = self._order.title or "--body-file=" in flags
+        return self._keep(text) if is_given and not text.problem else text
 
     async def _logged(self, work: Snapshot, template: str) -> Text:
         return await from_the_log(self._branch, template, is_dirty=work.is_dirty)
@@ -168,7 +172,7 @@ class Opening:
         return MessageView(text=text, data=facts_of(self._worktree) | {"alias": member.alias})
 
     async def _publish(self, route: Route, text: Text, *, is_draft: bool) -> View:
-        text = self._keep(text)
+        text = Text(*map(self._workspace.journal.keys.hide, text))
 
         async def send(*, as_draft: bool) -> View:
             work = self._workspace.chores.start(self._send(route, text, is_draft=as_draft))
