@@ -123,7 +123,8 @@ def test_a_script_opens_one_from_a_fork_and_the_watch_outlives_it_and_a_restart(
     human.run("/pr")
     assert human.act("Mark ready")["data"]["pullRequest"]["isMergeable"]
     commit = github.merge()
-    assert human.data("/pr --close")["ending"] == "merged"
+    assert human.run("/finish")["actions"][0]["title"] == "Close the task"
+    assert human.data("/finish --squash")["ending"] == "merged"
     assert project.git("rev-parse", "main").strip() == commit
     human.close()
     eventually(lambda: not is_served(locate(project.root)), "the sidecar to leave")

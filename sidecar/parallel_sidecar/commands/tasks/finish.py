@@ -10,6 +10,8 @@ from parallel_sidecar.commands.errands import with_progress
 from parallel_sidecar.commands.tasks.naming import worktree_argument, worktree_meant
 from parallel_sidecar.commands.tasks.outlook import outlook_view
 from parallel_sidecar.commands.tasks.places import facts_of
+from parallel_sidecar.commands.tasks.pulls_closing import close_merged, was_merged_on_github
+from parallel_sidecar.commands.tasks.pulls_view import current_view
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.merging import Conflicting, some
 from parallel_sidecar.isolation.worktrees import Worktree
@@ -43,6 +45,8 @@ async def finish(caller: Caller, first: str | None, rest: str | None) -> View:
         return await end(caller, worktree, worktree.closed.ending)
     if order.into:
         await isolation.change_base(worktree, caller.seat, order.into)
+    if order.way in ("", "--merge", "--squash") and await was_merged_on_github(caller, worktree):
+        return await (close_merged(caller, worktree, end) if order.way else current_view(caller, worktree))
     if order.way:
         return await caller.dialogs.begin(functools.partial(_carry_out, caller, worktree, order))
     remarks = await isolation.ensure(worktree, caller.seat)
