@@ -65,7 +65,7 @@ def test_contenders_are_compared_and_one_is_merged_and_the_results_outlast_every
     assert [one["verified"] for one in (first, second, third)] == [True, True, False]
     assert (first["files"], first["added"], first["removed"], third["added"]) == (1, 1, 1, 1)
     assert first["seconds"] > 0
-    assert "$1.00" in human.view["rows"][0]["detail"]
+    assert "$1.00" in human.view["rows"][0]["children"][0]["label"]
     assert changed_lines(human.run("/arenas diff a1 a2")) == ["-row_001 = 7", "+row_001 = 5"]
     Path(second["worktree"], "mine.txt").write_text("by hand\n")
     assert "verified, but changed since" in human.text("/arenas 1")

@@ -9,6 +9,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.adding import MAX_OPEN
 from parallel_sidecar.isolation.arena_measuring import keep, measure
 from parallel_sidecar.isolation.arena_records import Arena, ArenaRecords, Contender
+from parallel_sidecar.isolation.scripts import STILL_RUNNING
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.protocol import events as e
@@ -94,6 +95,8 @@ class Arenas:
         self, seat: Seat, origin: Tree, assignment: Assignment, models: Sequence[str]
     ) -> tuple[Arena, list[str]]:
         """Returns remarks too. No agent starts until every contender has its worktree."""
+        if self._around.team.settings(seat).worktree_setup.strip():
+            assignment = assignment._replace(context=f"{assignment.context}\n\n{STILL_RUNNING}".lstrip())
 
         async def work() -> tuple[Arena, list[str]]:
             async with self._beginning:
@@ -109,12 +112,13 @@ class Arenas:
             self._hushed.add(number)
             for worktree, model in zip(worktrees, models, strict=True):
                 try:
-                    self._isolation.scripts.set_up(worktree, seat)
                     await self._isolation.join(
                         seat, worktree, assignment._replace(name=worktree.name, model=model)
                     )
                 except ParallelError as error:
                     remarks.append(f"{worktree.name} did not start. {error}")
+                with contextlib.suppress(ParallelError):  # Settings that cannot be read have stopped it too.
+                    self._isolation.scripts.set_up(worktree, seat)
             self._hushed.remove(number)
             if not any(one.is_live for one in self.standings(arena)):
                 self._around.chores.start(self._take_stock(arena, is_news=True))

@@ -30,7 +30,7 @@ def arena_view(caller: Caller, arena: Arena, remarks: list[str]) -> ListView:
         actions.insert(0, Action(title=title, command=f"/arenas discard {arena.number}"))
     return ListView(
         title=f"Arena {arena.number}",
-        subtitle=visible(f"Arena {arena.number}, from {first.start[:8]}: {one_line(arena.prompt, 200)}"),
+        subtitle=visible(f"{one_line(arena.prompt, 200)} · arena {arena.number}, from {first.start[:8]}"),
         rows=rows,
         refresh=f"/arenas {arena.number} {AS_MEASURED}",
         actions=actions,
@@ -115,10 +115,10 @@ def _contender_row(one: Standing, rivals: list[Standing]) -> Row:
     contender, closed, last = one.contender, one.worktree.closed, one.last
     task, spent, (checks_tone, checks) = contender.task, one.spent, _checks(one)
     state = closed.ending if closed else one.state
-    figures = [state, _changes(one), checks, _duration(contender.seconds), spent.money]
-    figures.append(stars_text(contender.stars) if contender.stars else "")
+    figures = [state, stars_text(contender.stars) if contender.stars else "", _changes(one), checks]
     tokens = f"{count(spent.calls, 'call')}, {spent.tokens_in:,} tokens in, {spent.tokens_out:,} out"
-    facts: dict[str, tuple[str, Tone]] = {"model": (f"{contender.model}: {tokens}", "plain")}
+    effort = f"{_duration(contender.seconds)} · {spent.money} · {contender.model}: {tokens}"
+    facts: dict[str, tuple[str, Tone]] = {"effort": (effort, "plain")}
     if one.verdict:
         facts["checks"] = f"Checks: {one_line(one.verdict.text, 200)}", checks_tone
     if last and (words := last.status or last.action if one.is_live else last.detail):
