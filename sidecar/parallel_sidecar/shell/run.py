@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.keys import SHORTEST_KEY
@@ -58,6 +58,22 @@ def unattended(env: Mapping[str, str], keys: Collection[str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if not is_withheld(name, value)} | _UNATTENDED
 
 
+class Venue(Protocol):
+    """A place for commands other than this machine."""
+
+    @property
+    def is_running(self) -> bool: ...
+
+    async def run(self, command: str, folder: Path, seconds: float, output: "Output") -> int | None:
+        """None if it was killed. It closes the output's `write_end`."""
+
+    def jobs(self) -> dict[int, str]: ...
+
+    def end_job(self, number: int) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Shell:
     """One agent's commands. What they leave running ends with `close`."""
 
@@ -65,9 +81,13 @@ class Shell:
         self.env = unattended(env, keys)
         self.wrapper: list[str] = []
         """The sandbox's words, which go before each command."""
+        self.venue: Venue | None = None
+        """If set, it runs the commands."""
+        self.entering = asyncio.Lock()
+        """Held while the sandbox or the venue is being made."""
         self._reaper = reaper
         self._jobs: dict[int, str] = {}
-        self._outputs: list[_Output] = []
+        self._outputs: list[Output] = []
         self._temporary: Path | None = None
 
     def temporary(self) -> Path:
@@ -80,9 +100,12 @@ class Shell:
         for group in [group for group in self._jobs if not _is_still_ours(group)]:
             del self._jobs[group]
             self._reaper.discard(group)
-        return dict(self._jobs)
+        return self._jobs | (self.venue.jobs() if self.venue else {})
 
     def end_job(self, group: int) -> None:
+        if self.venue and group not in self._jobs:
+            self.venue.end_job(group)
+            return
         _signal(group, signal.SIGKILL)
         del self._jobs[group]
         self._reaper.discard(group)
@@ -90,8 +113,15 @@ class Shell:
     async def run(
         self, command: str, folder: Path, seconds: float, on_output: Callable[[str], None]
     ) -> Finished:
-        output = _Output(on_output)
+        output = Output(on_output)
         self._outputs = [*(other for other in self._outputs if other.is_open), output]
+        code = await (self.venue.run if self.venue else self._run_here)(command, folder, seconds, output)
+        if code is not None:
+            return Finished(output.take(), code)
+        cause = "its output passed 256 MiB" if output.flooded.done() else f"it timed out after {seconds:g} s"
+        return Finished(output.take(), None, cause)
+
+    async def _run_here(self, command: str, folder: Path, seconds: float, output: "Output") -> int | None:
         try:
             process = await asyncio.create_subprocess_exec(
                 *self.wrapper,
@@ -108,7 +138,7 @@ class Shell:
         finally:
             os.close(output.write_end)
         self._reaper.add(process.pid)
-        ended: asyncio.Future[object] = asyncio.ensure_future(process.wait())
+        ended = asyncio.ensure_future(process.wait())
         try:
             await asyncio.wait([ended, output.flooded], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -123,14 +153,13 @@ class Shell:
                 self._jobs[process.pid] = command
             else:
                 self._reaper.discard(process.pid)
-        if not killed:
-            return Finished(output.take(), process.returncode)
-        cause = "its output passed 256 MiB" if output.flooded.done() else f"it timed out after {seconds:g} s"
-        return Finished(output.take(), None, cause)
+        return None if killed else process.returncode
 
     def close(self) -> None:
         for group in self.jobs():
             self.end_job(group)
+        if self.venue:
+            self.venue.close()
         for output in self._outputs:
             output.close()
         if self._temporary:
@@ -152,14 +181,14 @@ def _signal(group: int, number: int) -> bool:
     return False
 
 
-class _Output:
+class Output:
     """A pipe that is read for as long as anyone writes to it, so that a background job never blocks."""
 
     def __init__(self, on_output: Callable[[str], None]) -> None:
         self._loop = asyncio.get_running_loop()
         self._read_end, self.write_end = os.pipe()
         self.is_open = True
-        self.flooded: asyncio.Future[object] = self._loop.create_future()
+        self.flooded: asyncio.Future[Any] = self._loop.create_future()
         self._on_output: Callable[[str], None] | None = on_output
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head, self._tail, self._unsent, self._size = bytearray(), bytearray(), "", 0
@@ -190,6 +219,13 @@ class _Output:
         if not piece:
             self.close()
             return False
+        self.add(piece)
+        if self._size > MAX_OUTPUT_BYTES:
+            self.close()
+            self.flooded.set_result(None)
+        return True
+
+    def add(self, piece: bytes) -> None:
         if self._on_output and self._size < STREAMED_BYTES:
             # Whole lines only, so that neither an escape sequence nor a key is cut in two.
             lines, newline, self._unsent = (self._unsent + self._decoder.decode(piece)).rpartition("\n")
@@ -200,7 +236,3 @@ class _Output:
         self._tail += piece[room:]
         del self._tail[:-KEPT_BYTES]
         self._size += len(piece)
-        if self._size > MAX_OUTPUT_BYTES:
-            self.close()
-            self.flooded.set_result(None)
-        return True

@@ -20,6 +20,7 @@ from parallel_sidecar.team.notes import Notes
 from parallel_sidecar.team.prompts import Prompts
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.waits import Waits
+from parallel_sidecar.team.walls import walls_of
 from parallel_sidecar.tree.guard import Guard
 from parallel_sidecar.tree.tree import Tree
 
@@ -96,12 +97,14 @@ class Agent:
         return await asyncio.to_thread(Library, "skill", self.tree.disk, self.seat.env)
 
     async def enter_sandbox(self) -> None:
-        """Before any command. Raises if the settings want a sandbox that cannot be had."""
-        if self.settings.sandbox == "workspace" and not self.shell.wrapper:
-            state, shell = self.tree.journal.file.parent, self.shell
-            shell.wrapper = await asyncio.to_thread(
-                confine, self.tree.root, shell.temporary(), state, shell.env
-            )
+        """Before any command. Raises if the human wants a container or a sandbox that cannot be had."""
+        state, shell = self.tree.journal.file.parent, self.shell
+        async with shell.entering:
+            await walls_of(self.tree.journal).enclose(self)
+            if self.settings.sandbox == "workspace" and not shell.wrapper and not shell.venue:
+                shell.wrapper = await asyncio.to_thread(
+                    confine, self.tree.root, shell.temporary(), state, shell.env
+                )
 
     def pause(self) -> None:
         self._resumed = self._resumed or asyncio.Event()

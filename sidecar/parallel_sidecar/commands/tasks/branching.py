@@ -2,6 +2,7 @@
 
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.dialog import Dialog
+from parallel_sidecar.commands.tasks.container import settle_container
 from parallel_sidecar.isolation import belongings
 from parallel_sidecar.isolation.adding import slug_of
 from parallel_sidecar.isolation.isolation import Started
@@ -32,7 +33,7 @@ async def start_in_worktree(caller: Caller, dialog: Dialog, assignment: Assignme
 
 
 async def prepare_for_worktrees(caller: Caller, dialog: Dialog) -> list[str]:
-    """Asks what has not been decided yet. Returns what a new worktree will lack."""
+    """Asks what has not been decided yet. Returns what to say of a new worktree."""
     isolation, remarks = caller.workspace.isolation, []
     env = isolation.env(caller.seat)
     ignored = await belongings.ignored_in(WritingGit(await isolation.adding.root(caller.tree, env), env))
@@ -47,6 +48,7 @@ async def prepare_for_worktrees(caller: Caller, dialog: Dialog) -> list[str]:
             f"Git ignores {some(names)}, which the worktree lacks. For the next one: "
             f"/settings worktreeFiles.{names[0]} symlink, or copy."
         )
+    remarks += await settle_container(caller, dialog)
     if dirty := len(await caller.tree.git.uncommitted()):
         remarks.append(f"It starts from the last commit, without your {count(dirty, 'uncommitted file')}.")
     return remarks

@@ -1,6 +1,7 @@
 """The shell tool."""
 
 import contextlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -102,6 +103,6 @@ async def _copy_of_head(desk: Desk) -> Path:
     if not (commit := (await git.head()).commit):
         raise ParallelError("There is no commit to copy.")
     copy = desk.agent.shell.temporary() / commit[:12]
-    if not copy.exists():
+    if not os.path.lexists(copy):  # A command may have left a link there.
         await git.export(commit, copy)
     return copy
