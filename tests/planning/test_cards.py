@@ -135,7 +135,7 @@ def test_cards_are_edited_by_title_by_dialog_and_by_actions_that_were_drawn_befo
     assert "no plan yet" in human.text("/kanban")
     for line in (
         "add Sync engine",
-        "add --to=review Go to review\nIn two steps.",
+        "add --to=in progress Go to review\nIn two steps.",
         "item sync engine Retries",
         "depends Go to review sync",
         "issue Go to review 12",

@@ -136,6 +136,23 @@ def test_a_file_past_the_limit_or_in_utf16_is_refused_and_long_lines_are_quick()
     assert time.process_time() - began < 3
 
 
+@pytest.mark.parametrize(
+    ("columns", "stage", "origin", "wanted"),
+    [
+        ("Doing Review* Done", Stage.DOING, "Todo", "Review"),
+        ("Doing Done Ideas*", Stage.DOING, "Ideas", "Doing"),
+        ("Doing Blocked* QA", Stage.REVIEW, "Todo", "QA"),
+        ("Todo* Doing Done", Stage.REVIEW, "Todo", "Doing"),
+        ("Doing Done Shipped*", Stage.DONE, "Todo", "Shipped"),
+        ("Doing* Review", Stage.DONE, "Todo", "Doing"),
+    ],
+)
+def test_a_card_advances_only_to_a_column_that_exists_and_lies_ahead(columns, stage, origin, wanted):
+    plan = Plan("".join(f"## {title}\n" for title in columns.split()).replace("*", "\n- [ ] a").encode())
+    (card,) = edits.advanced(plan, plan.cards[0], stage, origin).cards
+    assert (card.column.title, card.is_ticked) == (wanted, stage == Stage.DONE)
+
+
 def test_a_key_finds_its_card_after_edits_and_never_another():
     before = Names(Plan(b"## A\n- [ ] one\n- [ ] two ^t\n- [ ] same\n  x\n- [ ] same\n  y\n"))
     one, two, same_x, same_y = map(before.key, before.plan.cards)

@@ -56,6 +56,20 @@ def moved(plan: Plan, card: Card, column: Column) -> Plan:
     return plan if column is card.column else _placed(plan, column, lines_of(plan, card), card)
 
 
+def advanced(plan: Plan, card: Card, stage: Stage, origin: str) -> Plan:
+    """Moves it only forward. `origin` is the column that its task was started from."""
+    if stage == Stage.DONE:
+        plan, card = (now := ticked(plan, card)), again(plan, card, now)
+    here, there = card.column, plan.column_for(stage)
+    if not there and stage == Stage.REVIEW:
+        there = plan.column_for(Stage.DOING)
+    if not there or here.stage >= (there.stage or stage):
+        return plan
+    # A column of the human's own, such as Shipped, is as far on as its place on the board says.
+    is_beyond = not here.stage and here.title != origin and here.line > there.line
+    return plan if is_beyond else moved(plan, card, there)
+
+
 def archived(plan: Plan, card: Card) -> Plan:
     if column := plan.column_for(Stage.ARCHIVE):
         return moved(plan, card, column)

@@ -170,17 +170,7 @@ class Cards:
             marked = card_edits.with_block_id(marked, card, link.start.block_id)
         if branch and card.value("branch") != branch:
             marked = card_edits.with_key(marked, card_edits.again(plan, card, marked), "branch", [branch])
-        if stage == Stage.DONE:
-            marked = card_edits.ticked(marked, card_edits.again(plan, card, marked))
-        card, here = card_edits.again(plan, card, marked), card.column
-        there = marked.column_for(stage) or (
-            marked.column_for(Stage.DOING) if stage == Stage.REVIEW else None
-        )
-        if not there or here.stage >= (there.stage or stage):
-            return marked
-        # A column of the human's own, such as Shipped, is as far on as its place on the board says.
-        is_beyond = not here.stage and here.title != link.start.column and card.column.line > there.line
-        return marked if is_beyond else card_edits.moved(marked, card, there)
+        return card_edits.advanced(marked, card_edits.again(plan, card, marked), stage, link.start.column)
 
     def _branch(self, link: Link) -> str:
         worktree = self._around.isolation.worktrees.by_name.get(link.start.worktree)

@@ -14,7 +14,6 @@ from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Choice, Input, Location, MessageView, View
 
 NONE = "none"
-_TO = re.compile(r"""--to=("[^"\n]+"|\S+)\s*""")
 
 
 async def create(caller: Caller, text: str, dialog: Dialog) -> View:
@@ -28,14 +27,14 @@ async def create(caller: Caller, text: str, dialog: Dialog) -> View:
 
 
 async def add(caller: Caller, text: str, dialog: Dialog) -> View:
-    to = _TO.match(text)
-    title, _, body = text[to.end() if to else 0 :].partition("\n")
+    line, _, body = text.partition("\n")
+    to, title = _column_and_title(as_seen(caller), line)
     if not title:
         raise ParallelError("Give the card a title: /kanban add [--to=column] <title>")
     place = []
 
     def edit(names: Names) -> Plan:
-        column = names.column(to[1]) if to else names.first_column()
+        column = names.column(to) if to else names.first_column()
         plan = card_edits.added(names.plan, column, title, body)
         place.append(names.plan.columns.index(column))
         _require_new_title(Names(plan), plan.columns[place[-1]].cards[-1])
@@ -216,6 +215,20 @@ async def _card_and_text(
         field = Input(label=label, value=visible(present(card)), multiline=multiline)
         rest = await dialog.ask(one_line(card.title), field=field)
     return names, card, rest
+
+
+def _column_and_title(names: Names, line: str) -> tuple[str, str]:
+    """`--to=` may lead or come last. A shell has taken the quotes off a column of several words."""
+    if not line.startswith("--to="):
+        title, _, to = line.partition(" --to=")
+        return to, title
+    line, known = (
+        line.removeprefix("--to="),
+        plan_file.read(card_edits.NEW_FILE) if names.plan.is_blank else names,
+    )
+    ends = [word.end() for word in re.finditer(r"\S+", line[:200])] or [0]
+    end = next((end for end in ends if known.columns_called(line[:end])), ends[0])
+    return line[:end], line[end:].strip()
 
 
 def _card_and_column(names: Names, text: str) -> tuple[Card, str]:
