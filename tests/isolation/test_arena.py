@@ -55,6 +55,8 @@ def test_contenders_are_compared_and_one_is_merged_and_the_results_outlast_every
     edit(small, 1, 7)
     told = str(small.waiting().body["messages"])
     assert [word for word in ("secret", "row_001 = 5", "(a1)") if word in told] == []
+    assert "work apart" in small.call("wait_for_agent", name="a1")
+    assert "work apart" in small.call("post_note", to="a1", content="What did you do?")
     assert not project.git("for-each-ref", "refs/parallel")
     assert "is still at work" in human.failure("/arenas merge a2 --yes")
     small.finish()

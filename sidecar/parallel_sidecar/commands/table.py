@@ -39,7 +39,7 @@ from parallel_sidecar.commands import (
 )
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word
 from parallel_sidecar.commands.setup import doctor, providers, settings, wizard
-from parallel_sidecar.commands.tasks import arena, board, finish, kanban, places, pulls
+from parallel_sidecar.commands.tasks import arena, board, container, finish, kanban, places, pulls
 from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.commands.tours import making
 from parallel_sidecar.config.settings import EFFORTS
@@ -203,7 +203,13 @@ GROUPS = {
     "Tours and threads": (*making.COMMANDS, *reading.COMMANDS),
     "Independent review": (*reviewing.COMMANDS, *ratings.COMMANDS, *findings.COMMANDS),
     "Undo and commit": (*history.COMMANDS, *loose_ends.COMMANDS),
-    "Worktree tasks": (*finish.COMMANDS, *places.COMMANDS, *pulls.COMMANDS, *arena.COMMANDS),
+    "Worktree tasks": (
+        *finish.COMMANDS,
+        *places.COMMANDS,
+        *pulls.COMMANDS,
+        *arena.COMMANDS,
+        *container.COMMANDS,
+    ),
     "Plan": (*board.COMMANDS, *kanban.COMMANDS),
     "The shell": shell.COMMANDS,
     "Sessions": sessions.COMMANDS,

@@ -101,7 +101,7 @@ class ReadTask(Tool):
     async def run(self, desk: Desk) -> str:
         agent, board = desk.agent, desk.agent.board
         own = (member for member in board.members.values() if member.parent == agent.alias)
-        members = [board.find(self.name)] if self.name else own
+        members = [agent.team.walls.find(board, agent.alias, self.name)] if self.name else own
         return desk.paged("\n\n".join(map(_standing, members)) or "You have started no agent.")
 
 

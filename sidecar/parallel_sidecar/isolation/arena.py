@@ -20,7 +20,6 @@ from parallel_sidecar.team.board import Member
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.spending import Spending
 from parallel_sidecar.team.team import Assignment
-from parallel_sidecar.team.walls import walls_of
 from parallel_sidecar.tree.tree import Tree
 
 FEWEST, MOST = 2, 4
@@ -77,7 +76,7 @@ class Arenas:
         self._hushed: set[int] = set()
         """Those that are being started or ended."""
         self._beginning, self._measuring = asyncio.Lock(), asyncio.Lock()
-        walls_of(around.journal).camp_of = lambda alias: records.task_of.get(alias, "")
+        around.team.walls.camp_of = lambda alias: records.task_of.get(alias, "")
         around.journal.listen(self._hear)
 
     def standing(self, contender: Contender) -> Standing:

@@ -24,7 +24,6 @@ from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.shell.run import unattended
 from parallel_sidecar.team.agent import Agent
 from parallel_sidecar.team.seat import Seat
-from parallel_sidecar.team.walls import walls_of
 from parallel_sidecar.tree.writing_git import WritingGit
 
 OFF = "off"
@@ -48,7 +47,7 @@ class Containers:
         self._around, self._contexts = around, around.journal.file.parent / "containers"
         self._started: WeakSet[Container] = WeakSet()
         self._building, self._agreeing = asyncio.Lock(), asyncio.Lock()
-        walls_of(around.journal).enclose = self._enclose
+        around.team.walls.enclose = self._enclose
         around.journal.listen(self._warn_of_own_tools)
 
     async def recipe(self, root: Path, seat: Seat) -> Recipe | None:

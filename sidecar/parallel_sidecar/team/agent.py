@@ -20,7 +20,6 @@ from parallel_sidecar.team.notes import Notes
 from parallel_sidecar.team.prompts import Prompts
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.waits import Waits
-from parallel_sidecar.team.walls import walls_of
 from parallel_sidecar.tree.guard import Guard
 from parallel_sidecar.tree.tree import Tree
 
@@ -100,7 +99,7 @@ class Agent:
         """Before any command. Raises if the human wants a container or a sandbox that cannot be had."""
         state, shell = self.tree.journal.file.parent, self.shell
         async with shell.entering:
-            await walls_of(self.tree.journal).enclose(self)
+            await self.team.walls.enclose(self)
             if self.settings.sandbox == "workspace" and not shell.wrapper and not shell.venue:
                 shell.wrapper = await asyncio.to_thread(
                     confine, self.tree.root, shell.temporary(), state, shell.env

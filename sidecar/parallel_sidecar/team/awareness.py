@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip, count, one_line
 from parallel_sidecar.team.board import Board, Member
-from parallel_sidecar.team.walls import walls_of
+from parallel_sidecar.team.walls import Walls
 from parallel_sidecar.tree.authorship import author_of
 from parallel_sidecar.tree.disk import FILE_LIMIT, is_secret, is_within
 from parallel_sidecar.tree.text import patch
@@ -50,8 +50,8 @@ def _followed(
 
 
 class Awareness:
-    def __init__(self, me: Member, board: Board, tree: Tree) -> None:
-        self._me, self._board, self._tree = me, board, tree
+    def __init__(self, me: Member, board: Board, tree: Tree, walls: Walls) -> None:
+        self._me, self._board, self._tree, self._walls = me, board, tree, walls
         self._notes: list[str] = []
         self._alerts: list[str] = []
         self._signatures: dict[str, list[str]] = {}
@@ -87,7 +87,7 @@ class Awareness:
                 )
             return
         match event:
-            case e.NotePosted() if walls_of(self._tree.journal).part(event.agent, self._me.alias):
+            case e.NotePosted() if self._walls.part(event.agent, self._me.alias):
                 pass
             case e.NotePosted(to=to) if to in ("all", self._me.alias):
                 addressee = "everyone" if to == "all" else "you"

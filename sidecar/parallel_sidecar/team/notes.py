@@ -6,21 +6,22 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.store import Journal
 from parallel_sidecar.protocol.events import NotePosted
 from parallel_sidecar.team.board import Board
+from parallel_sidecar.team.walls import Walls
 
 NOTES_A_MINUTE = 30
 NUDGE_EVERY_SECONDS = 10
 
 
 class Notes:
-    def __init__(self, journal: Journal, board: Board) -> None:
-        self._journal, self._board = journal, board
+    def __init__(self, journal: Journal, board: Board, walls: Walls) -> None:
+        self._journal, self._board, self._walls = journal, board, walls
         self._nudged_at: dict[str, float] = {}
 
     def post(self, sender: str, to: str, text: str) -> str:
         """Returns what the sender is told."""
         to = to.strip().removeprefix("@").lower()
         to = {"human": "user", "everyone": "all"}.get(to, to)
-        recipient = None if to in ("all", "user") else self._board.find(to)
+        recipient = None if to in ("all", "user") else self._walls.find(self._board, sender, to)
         if recipient and recipient.alias == sender:
             raise ParallelError("That is you. Address a teammate, all or user.")
         if recipient and recipient.role and not recipient.tasks:

@@ -24,6 +24,7 @@ from parallel_sidecar.team.notes import Notes
 from parallel_sidecar.team.prompts import Prompts
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.waits import Waits
+from parallel_sidecar.team.walls import Walls
 from parallel_sidecar.tree.guard import Guard
 from parallel_sidecar.tree.tree import Tree
 
@@ -59,7 +60,8 @@ class Team:
         self.prompts = Prompts(journal)
         self.running: dict[str, Run] = {}
         self._journal, self._runner, self._extras = journal, runner, extras
-        self._notes = Notes(journal, self.board)
+        self.walls = Walls()
+        self._notes = Notes(journal, self.board, self.walls)
         self._waits = Waits(self.board)
         self._guards: dict[str, Guard] = {}
         """Of the last agents to end. Each holds the files that its agent read; the others read them again."""
@@ -193,7 +195,7 @@ class Team:
             endpoint=endpoint,
             shell=Shell({**seat.env, **settings.env}, known_keys(settings, seat.env), self.reaper),
             permissions=self.permissions,
-            awareness=Awareness(member, self.board, tree),
+            awareness=Awareness(member, self.board, tree, self.walls),
             position=position,
         )
         agent.awareness.meet_the_team()

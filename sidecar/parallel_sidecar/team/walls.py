@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
-from parallel_sidecar.journal.store import Journal
+from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.team.board import Board, Member
 
 if TYPE_CHECKING:
     from parallel_sidecar.team.agent import Agent
@@ -26,9 +26,8 @@ class Walls:
         """Whether two agents must not hear of each other."""
         return self.camp_of(one) != self.camp_of(other)
 
-
-_walls: WeakKeyDictionary[Journal, Walls] = WeakKeyDictionary()
-
-
-def walls_of(journal: Journal) -> Walls:
-    return _walls.setdefault(journal, Walls())
+    def find(self, board: Board, asker: str, name: str) -> Member:
+        """An agent that another names."""
+        if self.part(asker, (found := board.find(name)).alias):
+            raise ParallelError(f"{found.alias} is closed to you: contenders in an arena work apart.")
+        return found

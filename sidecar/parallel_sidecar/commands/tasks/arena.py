@@ -9,7 +9,7 @@ from parallel_sidecar.commands.attach import attach_if_wanted
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.setup.providers import model_names
-from parallel_sidecar.commands.tasks import arena_judging, container
+from parallel_sidecar.commands.tasks import arena_judging
 from parallel_sidecar.commands.tasks.arena_views import arena_view
 from parallel_sidecar.commands.tasks.branching import prepare_for_worktrees
 from parallel_sidecar.config.endpoint import AGENT
@@ -139,5 +139,4 @@ COMMANDS = (
         "is left out. `/arenas` compares them.",
     ),
     *arena_judging.COMMANDS,
-    *container.COMMANDS,
 )

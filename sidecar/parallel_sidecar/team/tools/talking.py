@@ -111,7 +111,7 @@ class WaitForAgent(Talk):
 
     async def run(self, desk: Desk) -> str:
         agent = desk.agent
-        other = agent.board.find(self.name)
+        other = agent.team.walls.find(agent.board, agent.alias, self.name)
         if other is agent.member:
             raise ParallelError("You cannot wait for yourself.")
         if other.is_live and (circle := agent.waits.circle(agent.alias, other.alias)):
