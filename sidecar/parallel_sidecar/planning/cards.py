@@ -9,7 +9,6 @@ import contextlib
 import functools
 import secrets
 from pathlib import Path
-from typing import cast
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
@@ -22,7 +21,6 @@ from parallel_sidecar.planning.links import Link, Links, body_of
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.team.agent import Agent, Outcome
 from parallel_sidecar.team.board import Member
-from parallel_sidecar.team.extras import Role
 from parallel_sidecar.tree.editing import InTheWay
 from parallel_sidecar.tree.tree import Tree
 
@@ -39,7 +37,7 @@ class Cards:
         """Why the file lags behind a task, by the alias of its link."""
         self._catching_up: asyncio.Task[None] | None = None
         self._is_due = False
-        cast(dict[str, Role], around.extras.roles)[planner.NAME] = planner.ROLE
+        around.extras.roles[planner.NAME] = planner.ROLE
         around.journal.listen(self._hear)
         around.trees.on_open.append(self._watch)
         around.team.after_run.insert(0, self._after_run)  # Before a commit or a landing takes the file along.

@@ -3,7 +3,7 @@
 What an agent has of them is recorded when it starts, so that its tool list never changes.
 """
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from parallel_sidecar.config.settings import Settings
@@ -31,7 +31,7 @@ class OptionalTool(NamedTuple):
 
 
 class Extras(NamedTuple):
-    roles: Mapping[str, Role]
+    roles: dict[str, Role]
     optional: list[OptionalTool]
     objection: Callable[[Agent], Awaitable[str]]
     """Why an agent that wants to finish must go on, if it must."""
