@@ -4,6 +4,7 @@ from tests.support.project import rows, set_row
 from tests.support.worktrees import WorktreeTask
 
 VERSIONS = ["neovim"]
+PLAN = "## To do\n\n- [ ] Cache\n\tOne\n\tTwo\n"
 CLIENTS = "luaeval('#vim.lsp.get_clients()')"
 
 
@@ -44,24 +45,12 @@ def test_a_task_goes_from_the_board_through_a_tab_of_its_own_to_a_merge(project,
     nvim.sees("Merged fix-the-total into main")
 
 
-def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(nvim):
-    def ask():
-        nvim.lua(
-            """
-            require("parallel.turn").expect()
-            local input = { label = "Its body", value = "One\\n\\nTwo", multiline = true }
-            local step = { title = "Describe it", body = "", choices = {}, input = input }
-            step.command = "/reply 1"
-            require("parallel.views.step").open(step, function(line)
-              vim.g.sent = vim.list_extend(vim.g.sent or {}, { line })
-            end)
-            """
-        )
-        nvim.sees("Describe it", "Its body", "Two", ":q! cancels")
-
-    nvim.settle()
-    for keys in ("x:w<CR>:q!<CR>", "GoThree<C-S>", "dG:wq<CR>"):
-        ask()
+def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(project, nvim):
+    project.write("KANBAN.md", PLAN)
+    longer, emptied = f"{PLAN}\tThree\n", "## To do\n\n- [ ] Cache\n"
+    for keys, plan in {"x:w<CR>:q!<CR>": PLAN, "GoThree<C-S>": longer, "dG:wq<CR>": emptied}.items():
+        nvim.parallel("kanban describe Cache")
+        nvim.sees("Description", "One\nTwo", ":q! cancels")
         nvim.keys(keys)
-        nvim.sees_no("Describe it")
-    nvim.has("get(g:, 'sent')", ["/reply 1 One\n\nTwo\nThree", "/reply 1 "])
+        nvim.sees_no(":q! cancels")
+        nvim.saves("KANBAN.md", plan)

@@ -1,18 +1,10 @@
 """The board, a task's folder and a step's page, in a real pseudo-terminal."""
 
-import sys
-
 from tests.support.project import rows
-from tests.support.terminal import RIGHT, Terminal, ctrl, selected
+from tests.support.terminal import ESCAPE, RIGHT, Terminal, ctrl, selected
 from tests.support.worktrees import WorktreeTask
 
-ASK_FOR_A_PAGE = """
-from parallel_sidecar.protocol.views import Input, StepView
-from parallel_sidecar.terminal import steps
-field = Input(label="Its body", value="One\\n\\nTwo", multiline=True)
-while True:
-    print(repr(steps.ask(StepView(title="Describe it", input=field, command="/reply 1").as_json())))
-"""
+PLAN = "## To do\n\n- [ ] Cache\n\tOne\n\tTwo\n"
 
 
 def test_the_hub_goes_from_the_board_into_a_worktree_and_back_with_its_merge(project):
@@ -33,20 +25,32 @@ def test_the_hub_goes_from_the_board_into_a_worktree_and_back_with_its_merge(pro
     assert project.read("app.py") == rows(9, r1=5)
 
 
-def test_a_page_is_kept_edited_emptied_or_cancelled(project):
-    script = 'case $(cat turn) in add) echo " and three" >>"$2";; empty) : >"$2";; *) exit 3;; esac'
-    editor = project.programs(edit=script) / "edit"
-    terminal = Terminal(
-        project, sys.executable, "-c", ASK_FOR_A_PAGE, size=(100, 120), VISUAL=f"{editor} --wait"
+def test_a_page_is_edited_in_the_users_editor_or_the_hubs_input_and_can_be_emptied_or_cancelled(project):
+    project.write("KANBAN.md", PLAN)
+    script = (
+        """case $(cat turn) in add) printf '\\r\\nThree\\r\\n' >>"$2";; empty) : >"$2";; *) exit 3;; esac"""
     )
-    for turn, then in {
-        "fail": r"'/reply 1 One\n\nTwo'",
-        "add": "Two and three'",
-        "empty": "'/reply 1 '",
-    }.items():
-        project.write("turn", turn)
-        terminal.type("e\r\r")
-        terminal.sees(then)
-    terminal.sees("ended with 3")
-    terminal.type(ctrl("d"))
-    terminal.sees("Cancelled.")
+    editor = f"{project.programs(edit=script) / 'edit'} --wait"
+    project.write("turn", "add")
+    hub = Terminal(project, "prl", VISUAL=editor)
+    hub.sees("the shop")
+    hub.type("/kanban describe Cache\r")
+    hub.sees("› One\n  Two", "Ctrl+G")
+    hub.type(ctrl("g"))
+    hub.sees("› One\n  Two\n  Three")
+    hub.type(ctrl("j"), "Four\r")
+    hub.sees("Described", without=["Ctrl+G"])
+    assert project.read("KANBAN.md") == f"{PLAN}\tThree\n\tFour\n"
+    hub.type("/kanban describe Cache\r")
+    hub.sees("Ctrl+G")
+    hub.type("lost", ESCAPE)
+    hub.sees("Cancelled.")
+
+    project.write("turn", "fail")
+    once = Terminal(project, "prl", "kanban", "describe", "Cache", EDITOR=editor)
+    once.type("e\r")
+    once.sees("    Four\n", "ended with 3, so the text is as it was")
+    project.write("turn", "empty")
+    once.type("e\r\r")
+    assert once.ended() == 0
+    assert project.read("KANBAN.md") == "## To do\n\n- [ ] Cache\n"

@@ -8,6 +8,7 @@ from tests.support.vscode import is_saved
 from tests.support.worktrees import WorktreeTask
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
+PLAN = "## To do\n\n- [ ] Cache\n\tOne\n\tTwo\n"
 
 
 def test_tasks_go_from_the_board_to_a_window_a_merge_and_a_conflict(project, open_window):
@@ -57,3 +58,29 @@ def test_tasks_go_from_the_board_to_a_window_a_merge_and_a_conflict(project, ope
     expect(window.choice("Discard it")).to_be_visible()
     window.pick("Discard it")
     expect(tree).to_have_count(0)
+
+
+def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(project, open_window):
+    project.write("KANBAN.md", PLAN)
+    window = open_window()
+    keyboard = window.page.keyboard
+
+    def describe():
+        window.run("/kanban describe Cache")
+        window.shows("Cache", "One\nTwo")
+        expect(window.editor("Cache").and_(window.focused_editor)).to_be_visible()
+
+    describe()
+    window.type("lost")
+    window.lens("Cancel").click()
+    expect(window.tab("Cache")).to_be_hidden()
+    describe()
+    keyboard.press("Control+End")
+    window.type("\nThree")
+    keyboard.press("Control+Enter")
+    is_saved(project, "KANBAN.md", f"{PLAN}\tThree\n")
+    describe()
+    keyboard.press("Control+A")
+    keyboard.press("Delete")
+    window.lens("Send").click()
+    is_saved(project, "KANBAN.md", "## To do\n\n- [ ] Cache\n")

@@ -9,6 +9,8 @@ export async function askForFilter(folder: Folder): Promise<string | undefined> 
   const flags = (await folder.complete("/tasks ")).map(({ text, detail }) => ({ label: detail, text }));
   const picked = await vscode.window.showQuickPick([{ label: WORDS, text: "" }, ...flags], { title });
   const placeHolder = "In a task's name, text, branch, state or workspace";
-  const text = picked && (picked.text || (await vscode.window.showInputBox({ title, placeHolder })));
+  const text =
+    picked &&
+    (picked.text || (await vscode.window.showInputBox({ title, placeHolder, ignoreFocusOut: true })));
   return text && `/tasks ${text}`;
 }

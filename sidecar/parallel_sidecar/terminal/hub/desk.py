@@ -56,7 +56,9 @@ class Desk:
             self.ready = [one for one in self.ready if _first_action(one).get("command", "") not in opened]
             self._show(view, origin)
             if "folder" in view:
+                note = self.note  # A refresh in a worktree that is gone would put its error there.
                 await self.move_to(Path(view["folder"]))
+                self.note = note
         except (ParallelError, OSError) as error:
             view, self.note = {}, plain(str(error) if self.connection.is_open else LOST, "red")
         finally:
@@ -111,7 +113,8 @@ class Desk:
                     try:
                         page.refresh(checked(await page.connection.run(page.view["refresh"])))
                     except ParallelError as error:
-                        self.note = plain(str(error), "red") if page.connection.is_open else self.note
+                        if page.connection is self.connection and page.connection.is_open:
+                            self.note = plain(str(error), "red")
             self.changed.set()
             await asyncio.sleep(REFRESH_SECONDS)
 
@@ -127,10 +130,8 @@ class Desk:
                 return  # The human cancelled while the answer was on its way.
             self.pages = [page for page in self.pages if page is not origin]
         if view["kind"] == "message":
-            if "ending" in (facts := view.get("data", {})):  # Its page would go on offering to merge it.
-                self.pages = [
-                    p for p in self.pages if p.view.get("data", {}).get("task") != facts.get("task", "")
-                ]
+            if (facts := view.get("data", {})).get("ending") and facts.get("task"):
+                self.pages = [page for page in self.pages if not _is_about(page.view, facts["task"])]
             self.note = drawing.message(view, self.connection.folder)
             self._promise = self.note if "errand" in view.get("data", {}) else self._promise
             if len(drawing.wrapped(self.note, drawing.console.width - 4)) <= NOTE_LINES:
@@ -173,6 +174,11 @@ def _subject(view: Json) -> str | None:
     if view["kind"] == "tour":
         return str(view["id"])
     return "diff" if view["kind"] == "diff" else view.get("thread", {}).get("id")
+
+
+def _is_about(view: Json, task: str) -> bool:
+    """Such a page would go on offering to merge a task that has ended."""
+    return task == view.get("data", {}).get("task") or view.get("refresh", "").split()[:2] == ["/diff", task]
 
 
 def _first_action(ready: Json) -> Json:

@@ -223,6 +223,15 @@ function M.refresh()
   end
 end
 
+---@param task string One that has ended, and so has no diff any more.
+function M.close_about(task)
+  for _, diff in pairs(open) do
+    if (diff.view.refresh or ""):match("^/diff (%S+)") == task then
+      diff.panel:close()
+    end
+  end
+end
+
 ---The place that a command means if it is given in a diff. In any other buffer, there are no results.
 ---@param name string
 ---@param range? { [1]: integer, [2]: integer }

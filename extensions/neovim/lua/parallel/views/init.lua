@@ -101,9 +101,13 @@ function M.run(line, on_success, folder)
           end)
         end)
       end
+      local ended = vim.tbl_get(view, "data", "ending") and vim.tbl_get(view, "data", "task")
+      if ended then
+        list.close_about(ended)
+        diff.close_about(ended)
+      end
       turn.wait(sidecar.leave_removed)
       M.show(view)
-      list.close_if_ended(view)
       list.refresh() -- A changed setting, say, is no change to the team's state.
       if view.kind == "message" then
         diff.refresh()

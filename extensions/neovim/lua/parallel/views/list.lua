@@ -17,9 +17,10 @@ local live = {}
 local about = {}
 
 ---A list about a task that has ended would go on offering to merge it.
----@param answer parallel.View
-function M.close_if_ended(answer)
-  local shown = vim.tbl_get(answer, "data", "ending") and about[vim.tbl_get(answer, "data", "task")]
+---@param task string
+function M.close_about(task)
+  local shown = about[task]
+  about[task] = nil
   if shown then
     shown:close()
   end
