@@ -7,7 +7,7 @@ from parallel_sidecar.commands.overview import team_state
 from parallel_sidecar.commands.timeline import entries
 from parallel_sidecar.lsp.channel import Channel
 from parallel_sidecar.protocol import events as e
-from parallel_sidecar.protocol.methods import TeamState, TimelineUpdate
+from parallel_sidecar.protocol.methods import Ready, TeamState, TimelineUpdate
 from parallel_sidecar.protocol.views import Entry
 
 GATHER_SECONDS = 0.02
@@ -28,7 +28,7 @@ class Feed:
         caller.tree.tracker.on_change.append(self._file_changed)
         caller.workspace.errands.on_change.append(self.team_changed)
         caller.workspace.lanes.on_change.append(self.team_changed)
-        caller.workspace.attention.listeners.append(caller.outlet.say_ready)
+        caller.workspace.attention.listeners.append(self._say_ready)
         self._hurried_at = 0.0
         self.at_once()
 
@@ -37,7 +37,7 @@ class Feed:
         self._caller.tree.tracker.on_change.remove(self._file_changed)
         self._caller.workspace.errands.on_change.remove(self.team_changed)
         self._caller.workspace.lanes.on_change.remove(self.team_changed)
-        self._caller.workspace.attention.listeners.remove(self._caller.outlet.say_ready)
+        self._caller.workspace.attention.listeners.remove(self._say_ready)
         if self._timer:
             self._timer.cancel()
 
@@ -76,6 +76,9 @@ class Feed:
                     self._entries.append(entry)
         self._team_changed |= not isinstance(event, e.Streamed)
         self.soon()
+
+    def _say_ready(self, news: Ready) -> None:
+        self._caller.outlet.say_ready(news)
 
     def _file_changed(self, path: str | None) -> None:
         self.team_changed()
