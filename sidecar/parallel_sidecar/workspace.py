@@ -5,6 +5,7 @@ from pathlib import Path
 
 from parallel_sidecar.bridges.hosts import Hosts
 from parallel_sidecar.config.endpoint import Endpoint
+from parallel_sidecar.deliberation.deliberations import Deliberations
 from parallel_sidecar.fit import lead, orchestration, verification
 from parallel_sidecar.fit.crew import Crew
 from parallel_sidecar.fit.drift import Drifts
@@ -104,6 +105,7 @@ class Workspace:
         )
         self.watching, self.containers = Watching(around), Containers(around)
         self.arenas, self.cards, self.lanes = Arenas(around), Cards(around), Lanes(around)
+        self.deliberations = Deliberations(around, self.errands, self.shelf, self.model)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}
@@ -119,8 +121,8 @@ class Workspace:
         return await NativeLoop(agent, self.model(agent.endpoint), self._extras, self.drift.tell).run()
 
     async def _objection(self, agent: Agent) -> str:
-        if agent.member.role == lead.NAME:
-            return await lead.objection(agent)
+        if agent.member.role:
+            return await lead.objection(agent) if agent.member.role == lead.NAME else ""
         return await self.drift.objection(agent) or await verification.objection(agent, self.drift)
 
     async def restore(self, member: Member, seat: Seat) -> None:

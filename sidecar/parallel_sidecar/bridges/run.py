@@ -132,7 +132,7 @@ class ExternalRun:
         agent, toolbox, reason = self._agent, self._toolbox, ending.reason_to_go_on
         if toolbox.outcome or agent.member.unread:
             return ""
-        if self._role and self._is_plain:
+        if self._role and self._role.report and self._is_plain:
             reason = await self._hand_in(text)
         elif agent.nudged.is_set() and not self._is_plain:
             reason = reason or "A note has come for you. Finish once you have dealt with it."

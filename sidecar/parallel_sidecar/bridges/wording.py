@@ -35,7 +35,9 @@ async def rules(toolbox: Toolbox, role: Role | None, *, has_tools: bool) -> str:
     agent, settings = toolbox.agent, toolbox.agent.settings
     note = f"{_TOOLS} The project's root is {agent.tree.root}, whatever you were told of a working folder."
     if role and not has_tools:
-        report = role.tools[-1].schema_for_model()
+        if not role.report:
+            return role_prompt(settings, role.system)
+        report = role.report.schema_for_model()
         instead = (
             f"You lack that tool, so end by printing its arguments as one JSON object: {json.dumps(report)}"
         )

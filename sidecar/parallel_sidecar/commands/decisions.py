@@ -9,6 +9,7 @@ from parallel_sidecar.protocol.views import Action, ListView, MessageView, Promp
 _OWN_WORDS = {
     "question": ("Something else…", "Your answer"),
     "plan": ("Ask for changes…", "What should change?"),
+    "deck": ("Answer with a remark…", "One of the options and your remark, or your answer"),
 }
 
 
@@ -54,7 +55,7 @@ def prompt_rows(caller: Caller) -> list[Row]:
             label=f"#{view.id} {view.title}",
             detail=" | ".join(action.title for action in view.actions if not action.input),
             state="waiting",
-            agent=view.agent,
+            agent=view.agent or None,
             actions=[Action(title="Show", command=f"/prompts {view.id}"), *view.actions],
             children=[
                 Row(id=f"prompt/{view.id}/{n}", label=line) for n, line in enumerate(view.body.split("\n"))

@@ -47,9 +47,18 @@ class Adding:
         return next((one.folder for one in listed if (one.folder / ".git").exists()), tree.root)
 
     async def create(
-        self, tree: Tree, env: Mapping[str, str], title: str, hint: str, files: Mapping[str, Bringing]
+        self,
+        tree: Tree,
+        env: Mapping[str, str],
+        title: str,
+        hint: str,
+        files: Mapping[str, Bringing],
+        branch: str = "",
     ) -> tuple[Worktree, list[str]]:
-        """From the commit that `tree` is on. Returns remarks too. The name is made from `hint`."""
+        """From the commit that `tree` is on. Returns remarks too. The name is made from `hint`.
+
+        `branch` names the branch, which may exist already.
+        """
         root, head = await self.root(tree, env), await tree.git.head()
         if not head.branch or not head.commit:
             raise ParallelError(
@@ -69,7 +78,7 @@ class Adding:
                 if one.startswith(prefix)
             }
             name = self._free_name(hint, taken)
-            folder, branch = self._home / name, prefix + name
+            folder, branch = self._home / name, branch or prefix + name
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
             remarks = await _add(git, folder, branch, head.commit)
             added = WorktreeAdded(
@@ -108,24 +117,28 @@ class Adding:
             if any(one.folder == found.folder for one in self._worktrees.open()):
                 raise ParallelError(f"{found.folder} is a task already.")
             added = WorktreeAdded(
-                worktree=self._free_name(found.branch.rpartition("/")[2], set()),
+                worktree=self._free_name(found.branch.rpartition("/")[2], set(), found.folder),
                 tree=str(found.folder),
                 root=str(root),
                 branch=found.branch,
                 base=base,
                 start=start,
                 title=found.branch,
-                is_ours=False,
+                is_ours=found.folder.parent == self._home,  # Ours, but the journal has been lost.
             )
             return self._worktrees.by_name[self._journal.record(added).worktree]
 
-    def _free_name(self, hint: str, taken: set[str]) -> str:
+    def _free_name(self, hint: str, taken: set[str], own: Path | None = None) -> str:
         if len(self._worktrees.open()) >= MAX_OPEN:
             raise ParallelError(f"{MAX_OPEN} worktree tasks are open, which is the limit. /finish some.")
         stem = slug_of(hint)
         names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
         taken = taken | self._worktrees.by_name.keys()
-        return next(name for name in names if name not in taken and not os.path.lexists(self._home / name))
+        return next(
+            name
+            for name in names
+            if name not in taken and (self._home / name == own or not os.path.lexists(self._home / name))
+        )
 
 
 async def furnish(worktree: Worktree, env: Mapping[str, str]) -> list[str]:
@@ -142,13 +155,15 @@ async def furnish(worktree: Worktree, env: Mapping[str, str]) -> list[str]:
 
 
 async def _add(git: WritingGit, folder: Path, branch: str, commit: str) -> list[str]:
+    is_new = not await git.commit_of(f"refs/heads/{branch}")
+    place = ["-b", branch, str(folder), commit] if is_new else ["--force", str(folder), branch]
     try:
-        await git.run("worktree", "add", "--quiet", "-b", branch, str(folder), commit)
+        await git.run("worktree", "add", "--quiet", *place)
     except GitFailed as failure:
         if (folder / ".git").exists():  # Git leaves a whole worktree when only its last hook fails.
             said = str(failure).partition("\n")[2]
             return [f"The post-checkout hook failed. {one_line(said, 300)}".rstrip()]
-        if await git.commit_of(f"refs/heads/{branch}") == commit:
+        if is_new and await git.commit_of(f"refs/heads/{branch}") == commit:
             await git.run("update-ref", "-d", f"refs/heads/{branch}", commit)
         raise
     return []

@@ -90,6 +90,41 @@ class Isolation:
         remarks = await self.ensure(worktree, seat)
         return Started(await self._enter(seat, worktree, assignment), worktree, remarks)
 
+    async def take_up(
+        self, seat: Seat, origin: Tree, branch: str, base: str, *, must_exist: bool
+    ) -> Worktree:
+        """A task without an agent for a named branch, which may exist already, and may have a worktree."""
+        env, settings = self.env(seat), self._team.settings(seat)
+        git = WritingGit(await self.adding.root(origin, env), env)
+        if branch.startswith("-") or await git.ask("check-ref-format", f"refs/heads/{branch}") is None:
+            raise ParallelError(f'"{branch[:80]}" cannot be the name of a branch.')
+        if must_exist and not await git.commit_of(f"refs/heads/{branch}"):
+            raise ParallelError(f"There is no branch {branch} here. Fetch it, or bring it back.")
+        for found in await self.adding.adoptable(origin, env):
+            if found.branch == branch:
+                return await self.adding.adopt(origin, env, found, base)
+        if branch in (await git.run("branch", "--show-current"), (await origin.git.head()).branch):
+            raise ParallelError(
+                f"{branch} needs a worktree of its own. Switch to the branch that it merges into."
+            )
+        name = branch.rpartition("/")[2]
+        worktree, _ = await self.adding.create(origin, env, name, name, settings.worktree_files, branch)
+        if base not in ("", worktree.base):
+            await self.change_base(worktree, seat, base)
+        self.scripts.set_up(worktree, seat)
+        return worktree
+
+    async def commit(self, worktree: Worktree, seat: Seat) -> str:
+        """Commits its uncommitted work, and returns HEAD."""
+
+        async def work() -> str:
+            async with self._at_rest(worktree, seat) as branch:
+                if problem := await branch.obstacle():
+                    raise ParallelError(problem)
+                return await branch.commit()
+
+        return await self._chores.see_through(work())
+
     async def ensure(self, worktree: Worktree, seat: Seat) -> list[str]:
         """Brings its folder back if that was deleted by hand, and returns what to say about it."""
 

@@ -68,6 +68,8 @@ class Agent:
     awareness: Awareness
     position: str = ""
     """Where HEAD stood when the agent last had the human's word."""
+    is_veiled: Callable[[str], bool] = lambda _: False
+    """Whether a file is closed to it, since it must form its own opinion."""
     nudged: asyncio.Event = field(default_factory=asyncio.Event)
     """Set by any message that should cut a model call short."""
     steered: asyncio.Event = field(default_factory=asyncio.Event)

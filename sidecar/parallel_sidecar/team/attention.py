@@ -53,8 +53,12 @@ class Attention:
         news = news.model_copy(update={"text": visible(news.text)})
         for listener in self.listeners:
             listener(news)
+        self.call_for(news.text, env)
+
+    def call_for(self, text: str, env: Mapping[str, str]) -> None:
+        """For what an open editor shows by itself."""
         if not self._editors:
-            self._on_the_desktop("Parallel", one_line(news.text, 200), env)
+            self._on_the_desktop("Parallel", one_line(text, 200), env)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, PromptOpened) and (run := self._team.running.get(event.agent)):

@@ -21,6 +21,11 @@ class Role(NamedTuple):
     briefing: Callable[[Agent], str]
     tools: Sequence[type[Tool]]
 
+    @property
+    def report(self) -> type[Tool] | None:
+        """The tool that it ends with. Without one, its last reply is its result."""
+        return self.tools[-1] if self.tools[-1].effect != "reads" else None
+
 
 class OptionalTool(NamedTuple):
     """For agents that change files."""

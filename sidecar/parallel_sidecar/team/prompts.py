@@ -11,7 +11,7 @@ from parallel_sidecar.team.seat import Seat
 
 ALLOW, ALWAYS, DENY = "Allow", "Always allow", "Deny"
 APPROVE, REJECT = "Approve", "Reject"
-FREE_TEXT_TOPICS = ("question", "plan")
+FREE_TEXT_TOPICS = ("question", "plan", "deck")
 
 OnAnswer = Callable[[str, Seat], Awaitable[None]]
 """Takes the answer, and the seat that gave it."""

@@ -43,8 +43,10 @@ class Assignment(NamedTuple):
     effort: str = ""
     images: tuple[e.Attachment, ...] = ()
     role: str = ""
-    prepare: Callable[[Agent], Awaitable[None]] | None = None
-    """Done in the agent's name before its first model call. Continuing the agent does not repeat it."""
+    prepare: Callable[[Agent], Awaitable[Outcome | None]] | None = None
+    """Done in the agent's name before its first model call. Continuing the agent does not repeat it.
+    With an outcome, it is all that the agent does.
+    """
     parent: str = ""
 
 
@@ -176,7 +178,7 @@ class Team:
         endpoint: Endpoint,
         position: str,
         since: float,
-        prepare: Callable[[Agent], Awaitable[None]] | None = None,
+        prepare: Callable[[Agent], Awaitable[Outcome | None]] | None = None,
     ) -> None:
         guard = self._guards.pop(member.alias, None) or Guard(tree, member.alias, self.board.label)
         guard.stale_writes = settings.stale_writes
@@ -220,12 +222,10 @@ class Team:
                 )
         self.running[member.alias] = Run(agent, asyncio.create_task(self._run(agent, prepare)))
 
-    async def _run(self, agent: Agent, prepare: Callable[[Agent], Awaitable[None]] | None) -> None:
+    async def _run(self, agent: Agent, prepare: Callable[[Agent], Awaitable[Outcome | None]] | None) -> None:
         agent.tree.tracker.agents_at_work += 1
         try:
-            if prepare:
-                await prepare(agent)
-            outcome = await self._runner(agent)
+            outcome = (await prepare(agent) if prepare else None) or await self._runner(agent)
             for step in self.after_run:
                 await step(agent, outcome)
         except asyncio.CancelledError as stopped:

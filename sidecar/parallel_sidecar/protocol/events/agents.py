@@ -10,7 +10,7 @@ State = Literal["working", "waiting", "paused", "done", "error", "stopped"]
 FINAL_STATES: frozenset[State] = frozenset({"done", "error", "stopped"})
 Level = Literal["guarded", "watched"]
 """Whether an external agent's writes are checked before they happen, or recorded afterwards."""
-Topic = Literal["approval", "question", "plan", "branch", "conflict", "restore", "checks"]
+Topic = Literal["approval", "question", "plan", "branch", "conflict", "restore", "checks", "deck"]
 
 
 class Attachment(Wire):

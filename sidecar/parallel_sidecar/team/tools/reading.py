@@ -194,7 +194,8 @@ async def _matches(desk: Desk, pattern: str, name: str) -> str:
         f"{path}:{line}: {text[:MATCH_CHARS]}"
         + f" [cut at {MATCH_CHARS} characters]" * (len(text) > MATCH_CHARS)
         for path, line, text in found
-        if not tree.disk.is_private(path) and (not is_secret(path) or path in desk.allowed_secrets)
+        if not (tree.disk.is_private(path) or desk.agent.is_veiled(path))
+        and (not is_secret(path) or path in desk.allowed_secrets)
     ]
     more = [] if complete else ["[There are more matches. Narrow the pattern or the path.]"]
     if too_large := [path for path in too_large if not tree.disk.is_private(path)]:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.team.agent import Agent, Outcome
 from parallel_sidecar.team.clearance import clear_secret
 from parallel_sidecar.team.instructions import Instructions
@@ -37,6 +38,8 @@ class Desk:
 
     async def clear_reading(self, path: str) -> None:
         """Returns if the agent may read a file. The human is asked once for each likely secret."""
+        if self.agent.is_veiled(path):
+            raise ParallelError(f"{path} is closed to you until everyone has filed. Form your own opinion.")
         if is_secret(path) and path not in self.allowed_secrets and (self.agent.tree.root / path).is_file():
             await clear_secret(self.agent, path)
             self.allowed_secrets.add(path)

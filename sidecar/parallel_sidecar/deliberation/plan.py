@@ -1,0 +1,89 @@
+"""The next safe step for an idea, worked out from its files alone."""
+
+from typing import Literal
+
+from parallel_sidecar.deliberation import budget
+from parallel_sidecar.deliberation.files.document import digest, says_nothing
+from parallel_sidecar.deliberation.files.idea import Idea, direction_in, topic_of
+from parallel_sidecar.deliberation.files.quorum import FLOOR
+from parallel_sidecar.deliberation.files.signoffs import signoffs_in
+from parallel_sidecar.deliberation.files.tracks import TRACKS
+from parallel_sidecar.deliberation.plan_building import agreed_fixes, building
+from parallel_sidecar.deliberation.plan_design import design
+from parallel_sidecar.deliberation.steps import APPROVE, Chore, Plan, Question, Rest, Step, Work, ask
+
+RESTORE, ACCEPT = "Restore", "Accept the change"
+Phase = Literal[
+    "candidate", "analysis", "cross-review", "consensus", "final", "implementation", "review",
+    "review-consensus", "fix-up", "complete", "abandoned",
+]  # fmt: skip
+
+
+def next_step(idea: Idea) -> Step:
+    step = next(_plan(idea))
+    return next(budget.within_limits(idea), step) if isinstance(step, Work) else step
+
+
+def phase_of(idea: Idea) -> Phase:
+    if idea.is_over:
+        return "abandoned" if idea.status == "abandoned" else "complete"
+    if idea.implementation:
+        if idea.progress == "in-progress":
+            return "implementation"
+        if not (consensus := idea.consensus(idea.review)):
+            return "review"
+        signed = set(idea.signers(idea.review)) <= {one.agent for one in signoffs_in(consensus)}
+        return "fix-up" if signed and agreed_fixes(consensus) else "review-consensus"
+    if idea.status in ("candidate", "final"):
+        return "candidate" if idea.status == "candidate" else "final"
+    if idea.consensus(idea.design) or idea.status == "consensus":
+        return "consensus"
+    return "analysis" if idea.round(idea.design) == 1 else "cross-review"
+
+
+def _plan(idea: Idea) -> Plan:
+    if idea.status == "abandoned":
+        yield Rest("It was abandoned. Its files stay; /deliberate starts another idea.")
+    yield from _integrity(idea)
+    if idea.is_over:
+        yield Rest("It is complete.")
+    if len(idea.participants) < FLOOR:
+        yield Rest(f"It needs two participants or more, and {idea.prompt.path} lists fewer.", is_fault=True)
+    if idea.prompt.field("track").lower() not in ("", *TRACKS):
+        yield Rest(f"The track in {idea.prompt.path} must be one of: {', '.join(TRACKS)}.", is_fault=True)
+    if idea.quorum.revision and [n.lower() for n in idea.prompt.items("participants")] != idea.quorum.current:
+        yield Chore("Note the drop", lambda clerk: clerk.amend_prompt(participants=idea.quorum.current))
+    if idea.status == "candidate":
+        yield from ask(idea, "start", "Start this candidate?", idea.prompt.body("Problem"), APPROVE)
+    yield from _questions(idea)
+    if not idea.implementation:
+        yield from design(idea)
+    yield from building(idea)
+
+
+def _integrity(idea: Idea) -> Plan:
+    if not (changed := idea.changed_files):
+        return
+    topic = (
+        "changed-" + digest(ascii([(path, idea.seal_of(path), idea.log.seals[path]) for path in changed]))[:8]
+    )
+    body = "\n".join(["Not as filed, or written by someone else:", *(f"- {path}" for path in changed)])
+    body += "\n\nRestoring undoes that. Accept it only if the change is your own."
+    if (yield from ask(idea, topic, "Files of the idea were changed", body, RESTORE, ACCEPT)) == RESTORE:
+        yield Chore("Restore the changed files", lambda clerk: clerk.restore(changed))
+    yield Chore("Record the accepted change", lambda clerk: clerk.seal_as_they_are(changed))
+
+
+def _questions(idea: Idea) -> Plan:
+    """From participants: in a note of their own, or in a line of their latest round."""
+    for note in idea.notes:
+        asker, is_for_us = note.field("from").lower(), note.field("to").lower() == "user"
+        if note.flag("blocking") and is_for_us and asker != "parallel" and not direction_in(note):
+            body = "\n".join(note.lines[note.body_start :]).strip()
+            yield Question(topic_of(note, idea.slug), f"{asker or 'Someone'} asks", body, asker=asker)
+    stage = idea.review if idea.implementation else idea.design
+    number = idea.round(stage)
+    for agent, document in idea.filed(stage, number).items():
+        topic, asked = f"{agent}-{stage.name}-{number}", document.marked("Question for the user")
+        if not says_nothing(asked) and not idea.direction(topic):
+            yield Question(topic, f"{agent} asks", asked, asker=agent)
