@@ -1,5 +1,7 @@
 """Ideas from kickoff to their end, with a real sidecar and scripted participants."""
 
+import pytest
+from tests.support.project import CHECKOUT
 import re
 import signal
 import threading
@@ -242,3 +244,13 @@ def test_the_fast_track_signs_in_final_and_later_work_is_reviewed_again(project,
     assert panel.answer(human)["phase"] == "complete"
     assert "late.py" in panel.requests["bob", "review"].news
     assert (panel.turns["bob", "review"], panel.turns["bob", "response"]) == (2, 0)
+
+
+@pytest.mark.parametrize(("track", "turns"), [("fast", 11), ("standard", 18), ("deliberation", 19)])
+def test_the_manual_gives_the_fewest_turns_of_each_track(project, arrive, track, turns):
+    panel, human = Panel(project), arrive()
+    facts = panel.start(human, f"--track={track}")
+    while facts["phase"] != "complete":
+        facts = panel.answer(human)
+    assert panel.turns.total() == turns
+    assert f"**{turns}**" in (CHECKOUT / "docs/deliberation.md").read_text()
