@@ -1,14 +1,14 @@
 """Ideas from kickoff to their end, with a real sidecar and scripted participants."""
 
-import pytest
-from tests.support.project import CHECKOUT
 import re
 import signal
 import threading
 
+import pytest
+
 from parallel_sidecar.terminal.demo.puppets import completion
 from tests.support.deck import ACCEPT, BLOCK, CRASH, FINDING, IDEA, SLUG, Panel, document
-from tests.support.project import eventually, rows
+from tests.support.project import CHECKOUT, eventually, rows
 
 
 def eventful(project):

@@ -38,7 +38,7 @@ from parallel_sidecar.commands import (
     timeline,
 )
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word
-from parallel_sidecar.commands.deck import consensus, deck, deliberate
+from parallel_sidecar.commands.deck import consensus, deck, deliberate, preflight, retro
 from parallel_sidecar.commands.setup import doctor, providers, settings, wizard
 from parallel_sidecar.commands.tasks import arena, board, container, finish, kanban, places, pulls
 from parallel_sidecar.commands.tasks.naming import worktree_names
@@ -212,7 +212,13 @@ GROUPS = {
         *container.COMMANDS,
     ),
     "Plan": (*board.COMMANDS, *kanban.COMMANDS),
-    "Deliberation": (*deliberate.COMMANDS, *deck.COMMANDS, *consensus.COMMANDS),
+    "Deliberation": (
+        *deliberate.COMMANDS,
+        *deck.COMMANDS,
+        *consensus.COMMANDS,
+        *preflight.COMMANDS,
+        *retro.COMMANDS,
+    ),
     "The shell": shell.COMMANDS,
     "Sessions": sessions.COMMANDS,
     "Look around": (*overview.COMMANDS, *repo_map.COMMANDS, *briefs.COMMANDS, *cost.COMMANDS, _HELP),

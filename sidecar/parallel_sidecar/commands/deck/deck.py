@@ -1,26 +1,19 @@
 """`/deck`, and its verbs."""
 
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
-
 from parallel_sidecar.commands.command import Argument, Caller, Command
-from parallel_sidecar.commands.deck import driving, status
+from parallel_sidecar.commands.deck import driving, publishing, spending, status
 from parallel_sidecar.commands.deck.naming import idea_names
+from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.views import View
 
-
-class Verb(NamedTuple):
-    summary: str
-    handler: Callable[[Caller, str], Awaitable[View]]
-    """Takes the rest of the line."""
-
-
 VERBS = {
-    "status": Verb("The ideas, their phases and sign-offs", status.status),
+    **status.VERBS,
     "continue": Verb("Name the next safe action", driving.go_on),
     "answer": Verb("Answer an idea's question", driving.answer),
     "stop": Verb("Stop an idea that is under way", driving.stop),
+    **spending.VERBS,
+    **publishing.VERBS,
     "init": Verb("Make parley-deck/", driving.init),
 }
 
@@ -39,7 +32,7 @@ COMMANDS = (
         deck,
         (
             Argument(
-                "|".join(VERBS),
+                "verb",
                 "choice",
                 "What",
                 choices=lambda _: {k: v.summary for k, v in VERBS.items()},
