@@ -34,6 +34,8 @@ _KEPT_TREES = 8
 _last_parsed: dict[str, tuple[bytes, Tree]] = {}
 _KEPT_OUTLINES, _KEPT_VERSIONS = 512, 4
 """In all, and of one path: a file that is being edited never has most of its old contents again."""
+_KEPT_NAMES = 16_000
+"""Definitions and uses, in all but the last few outlines. Each takes some hundred bytes."""
 
 
 def is_source(path: str) -> bool:
@@ -75,8 +77,9 @@ class _CachedOutlines:
             self._kept[path, content] = outline
             for stale in [key for key in self._kept if key[0] == path][:-_KEPT_VERSIONS]:
                 del self._kept[stale]
-            if len(self._kept) > _KEPT_OUTLINES:
-                del self._kept[next(iter(self._kept))]
+            names = sum(map(_names_in, self._kept.values()))
+            while len(self._kept) > (_KEPT_VERSIONS if names > _KEPT_NAMES else _KEPT_OUTLINES):
+                names -= _names_in(self._kept.pop(next(iter(self._kept))))
         return outline
 
     def cache_clear(self) -> None:
@@ -85,6 +88,10 @@ class _CachedOutlines:
 
 
 _outline = _CachedOutlines()
+
+
+def _names_in(outline: Outline) -> int:
+    return len(outline.definitions) + len(outline.uses)
 
 
 def parse(suffix: str, content: bytes) -> Node:
