@@ -36,6 +36,8 @@ class PlainEditor:
             self._ask(view)
         elif isinstance(view, MessageView) and view.location and self._can_show_documents():
             self.reveal(view.location, take_focus=True)
+        elif isinstance(view, MessageView) and view.folder:  # LSP has no way to open one.
+            self.show(MessageView(level=view.level, text=f"{view.text}\nOpen this folder: {view.folder}"))
         elif isinstance(view, DocumentView | TourView) and view.stream:
             self._streams[view.stream] = view.model_copy(update={"stream": None})
         elif isinstance(view, MessageView) or not self._can_show_documents():

@@ -163,7 +163,7 @@ function M.run(line, context)
       views.run(joined("/" .. word, in_diff or place, text))
     elseif lacks_place and first.required and problem then
       notice.line(problem, "warning")
-    elseif command and text == "" and first.name == "task" and first.kind == "choice" then
+    elseif command and text == "" and first.kind == "choice" and vim.startswith(first.name, "task") then
       pick_task("/" .. name, command.title, first.required)
     else
       views.run(joined(vim.startswith(word, "@") and word or "/" .. word, text))

@@ -35,8 +35,8 @@ def note_look(caller: Caller, command: str, text: str, view: View) -> None:
         and not (isinstance(view, MessageView) and view.level == "error")
     ):
         with contextlib.suppress(ParallelError):  # The word may be a commit, a flag or `all`.
-            name = (view.data or {}).get("task") or first_word(text)[0]
-            caller.workspace.lanes.see(caller.workspace.isolation.tasks.find(str(name)))
+            if name := (view.data or {}).get("task") or first_word(text)[0]:
+                caller.workspace.lanes.see(caller.workspace.isolation.tasks.find(str(name)))
 
 
 def task_names(caller: Caller, *, only: str = "") -> dict[str, str]:
