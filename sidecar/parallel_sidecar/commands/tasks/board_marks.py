@@ -24,7 +24,7 @@ _DURATIONS = {
 }
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?((?:second|sec|minute|min|hour|hr|day|week)s?|[smhdw]) ?"
-_LOOKS = ("agents", "commit", "diff", "finish", "open", "pr", "review", "timeline", "tour", "undo")
+_LOOKS = ("commit", "diff", "finish", "open", "pr", "review", "timeline", "tour", "undo")
 
 
 def note_look(caller: Caller, command: str, text: str, view: View) -> None:
