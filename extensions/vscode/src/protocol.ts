@@ -1671,7 +1671,7 @@ export interface PromptOpened {
    */
   agent: string;
   kind: "prompt-opened";
-  topic: "approval" | "question" | "plan" | "branch" | "conflict" | "restore" | "checks";
+  topic: "approval" | "question" | "plan" | "branch" | "conflict" | "restore" | "checks" | "deck";
   title: string;
   body: string;
   options: string[];
@@ -2574,7 +2574,7 @@ export interface PromptView {
   kind: "prompt";
   id: number;
   agent: string;
-  topic: "approval" | "question" | "plan" | "branch" | "conflict" | "restore" | "checks";
+  topic: "approval" | "question" | "plan" | "branch" | "conflict" | "restore" | "checks" | "deck";
   title: string;
   /**
    * The whole command, plan or question.
