@@ -17,6 +17,7 @@ from parallel_sidecar.deliberation.questions import Questions
 from parallel_sidecar.deliberation.scribe import Scribe
 from parallel_sidecar.deliberation.sitting import Sitting
 from parallel_sidecar.deliberation.steps import Chore, Question, Rest, Step, Work
+from parallel_sidecar.deliberation.survey import Survey
 from parallel_sidecar.deliberation.turns import Turns
 from parallel_sidecar.deliberation.workshop import worktree_of
 from parallel_sidecar.errors import ParallelError
@@ -48,6 +49,7 @@ class Deliberations:
     ) -> None:
         self._around, self._errands, self._shelf, self._model = around, errands, shelf, model
         self.questions = Questions(around, self._go_on)
+        self.survey = Survey(around)
         self.drives: dict[tuple[str, str], Drive] = {}
         """By tree and idea."""
         self.problems: dict[tuple[str, str], str] = {}
@@ -70,6 +72,7 @@ class Deliberations:
         errand = self._errands.begin(slug, lambda errand: self._drive(sitting, errand, narrowed))
         self.drives[key] = Drive(sitting, errand)
         self._around.chores.start(asyncio.wait([errand.task]))
+        self.survey.stir(tree)
         return self.drives[key]
 
     def sitting(self, tree: Tree, slug: str, seat: Seat) -> Sitting:
@@ -107,6 +110,7 @@ class Deliberations:
             del self.drives[key]
             with contextlib.suppress(ParallelError):
                 scribe.set_run_status(status)
+            self.survey.stir(sitting.tree)
         self._tell(sitting, step)
 
     async def _advance(self, sitting: Sitting, errand: Errand, narrowed: Narrowing) -> Step:
@@ -125,6 +129,7 @@ class Deliberations:
                     last_chore = ""
                 case _:
                     return step
+            self.survey.stir(sitting.tree)  # Nothing else tells of a deck that git ignores.
             for listener in self.after_step:
                 await listener(sitting)
 

@@ -10,6 +10,7 @@ from parallel_sidecar.commands.comments import comment_text, placed_comments
 from parallel_sidecar.commands.conflicts import conflict_lines, conflict_text, contested_lines
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.fit.drift_search import Drift
+from parallel_sidecar.lsp.deck_diagnostics import deck_diagnostics
 from parallel_sidecar.lsp.documents import Documents, whole_lines
 from parallel_sidecar.protocol.events import ConflictOpened
 from parallel_sidecar.protocol.text import one_line, visible
@@ -45,6 +46,8 @@ def diagnostics(caller: Caller, documents: Documents) -> dict[str, list[types.Di
             source="parallel",
         )
         found[documents.uri_of(comment.path)].append(said)
+    for uri, said in deck_diagnostics(caller, documents):
+        found.setdefault(uri, []).append(said)
     return {uri: items for uri, items in found.items() if items}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
+from parallel_sidecar.deliberation.files.deck import FOLDER
 from parallel_sidecar.lsp.connection import Connection
 from parallel_sidecar.lsp.delivery import Delivery
 from parallel_sidecar.lsp.diagnostics import diagnostics
@@ -34,11 +35,15 @@ class EditorFeed(Feed):
         self._changed_files: set[str | None] = set()
         self._retyped: set[str] = set()
         self._following: str | None = None
-        self._needs_diagnostics = True
+        self._needs_diagnostics, self._open_count = True, 0
+        self._survey = caller.workspace.deliberations.survey
+        self._survey.on_change.append(self._deck_changed)
         caller.workspace.attention.attach(self._ring)
 
     def close(self) -> None:
         super().close()
+        self._survey.on_change.remove(self._deck_changed)
+        self._survey.documents_changed(self._caller.tree)
         self._caller.workspace.attention.detach(self._ring)
 
     def document_changed(self, uri: str) -> None:
@@ -49,6 +54,9 @@ class EditorFeed(Feed):
             self._marked.pop(uri, None)
         if not document or document.buffer.path == FILE:
             self._caller.workspace.cards.try_again()
+        if self._open_count != len(self._documents.by_uri):
+            self._open_count = len(self._documents.by_uri)
+            self._survey.documents_changed(self._caller.tree)
         self._team_changed |= self._following != self._caller.following
         self._needs_diagnostics = True
         self.soon()
@@ -98,6 +106,10 @@ class EditorFeed(Feed):
             if document.buffer.path == path:
                 self.delivery.stir(document)
                 self.at_once()
+        self.team_changed()
+
+    def _deck_changed(self) -> None:
+        self._changed_files |= {path for path in self._caller.buffers if path.startswith(f"{FOLDER}/")}
         self.team_changed()
 
     def _send_state(self, state: TeamState) -> None:

@@ -8,6 +8,7 @@ from lsprotocol import types
 from parallel_sidecar.commands.command import Caller, Place
 from parallel_sidecar.commands.comments import comment_actions, placed_comments
 from parallel_sidecar.commands.conflicts import conflict_actions, conflict_lines
+from parallel_sidecar.commands.deck.lenses import deck_lenses
 from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
@@ -22,7 +23,7 @@ from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 
 async def lenses(caller: Caller, path: str) -> list[Json]:
-    placed = card_lenses(caller) if path == FILE else []
+    placed = card_lenses(caller) if path == FILE else deck_lenses(caller, path)
     for hunk in await agent_hunks(caller, path):
         placed += [] if hunk.kept else [(first_line(caller, path, hunk), hunk_actions(caller, path, hunk))]
     found = []
@@ -31,7 +32,7 @@ async def lenses(caller: Caller, path: str) -> list[Json]:
         found += [
             {
                 "range": {"start": start, "end": start},
-                "command": {"title": action.title, "command": RUN, "arguments": [action.command]},
+                "command": {"title": action.title, "command": RUN, "arguments": _arguments(action)},
             }
             for action in actions
         ]
@@ -112,5 +113,8 @@ def _quick_fix(action: Action) -> types.CodeAction:
 
 
 def _command(action: Action) -> types.Command:
-    extra = [{"input": action.input}] if action.input else []
-    return types.Command(action.title, RUN, arguments=[action.command, *extra])
+    return types.Command(action.title, RUN, arguments=_arguments(action))
+
+
+def _arguments(action: Action) -> list[object]:
+    return [action.command, *([{"input": action.input}] if action.input else [])]

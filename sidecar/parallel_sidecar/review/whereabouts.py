@@ -1,6 +1,6 @@
 """Where the lines of findings are now."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from parallel_sidecar.protocol.events import Finding, Rated, Remark
@@ -35,15 +35,21 @@ class Whereabouts:
         for rating, finding in self._ratings.open_findings():
             if rating.subject.tree != tree.id or not finding.path:
                 continue
-            buffer, key = buffers.get(finding.path), (finding.name, id(buffers))
-            # A buffer gets a new list with each change, and lists of the very same strings compare fast.
-            version = buffer.lines if buffer else tree.disk.mtime(finding.path)
-            if key not in self._found or self._found[key][0] != version:
-                if len(self._found) > KEPT_SEARCHES:
-                    self._found.clear()
-                self._found[key] = version, lines_now(finding, tree, buffer)
-            if lines := self._found[key][1]:
+            if lines := self.of(finding, tree, buffers, finding.name):
                 yield Placed(rating, finding, finding.path, lines)
+
+    def of(self, remark: Remark, tree: Tree, buffers: Mapping[str, Buffer], name: Hashable) -> Lines | None:
+        """`name` is the remark's own."""
+        if not remark.path:
+            return None
+        buffer, key = buffers.get(remark.path), (name, id(buffers))
+        # A buffer gets a new list with each change, and lists of the very same strings compare fast.
+        version = remark.quote, buffer.lines if buffer else tree.disk.mtime(remark.path)
+        if key not in self._found or self._found[key][0] != version:
+            if len(self._found) > KEPT_SEARCHES:
+                self._found.clear()
+            self._found[key] = version, lines_now(remark, tree, buffer)
+        return self._found[key][1]
 
 
 def lines_now(remark: Remark, tree: Tree, buffer: Buffer | None) -> Lines | None:

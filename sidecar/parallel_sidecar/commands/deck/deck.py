@@ -1,7 +1,7 @@
 """`/deck`, and its verbs."""
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
-from parallel_sidecar.commands.deck import driving, publishing, spending, status
+from parallel_sidecar.commands.deck import driving, positions, publishing, spending, status, touring
 from parallel_sidecar.commands.deck.naming import idea_names
 from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.errors import ParallelError
@@ -9,6 +9,8 @@ from parallel_sidecar.protocol.views import View
 
 VERBS = {
     **status.VERBS,
+    **positions.VERBS,
+    **touring.VERBS,
     "continue": Verb("Name the next safe action", driving.go_on),
     "answer": Verb("Answer an idea's question", driving.answer),
     "stop": Verb("Stop an idea that is under way", driving.stop),
