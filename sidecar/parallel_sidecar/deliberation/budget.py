@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from parallel_sidecar.deliberation.files.deck import ROSTER
+from parallel_sidecar.deliberation.files.document import digest
 from parallel_sidecar.deliberation.files.idea import Idea, direction_in, topic_of
 from parallel_sidecar.deliberation.steps import Plan, Rest, ask
 
@@ -43,6 +44,11 @@ def allowances(idea: Idea) -> dict[str, Allowance]:
         allowance("money", "max_cost_usd", spent.dollars),
     )
     return {one.name: one for one in found}
+
+
+def preview_of(idea: Idea) -> str:
+    """Binds an acceptance to the unknown spending that the human was shown."""
+    return digest(ascii([idea.slug, *idea.log.unaccounted]))[:16]
 
 
 def within_limits(idea: Idea) -> Plan:

@@ -7,8 +7,7 @@ from parallel_sidecar.commands.deck import participants
 from parallel_sidecar.commands.deck.driving import started
 from parallel_sidecar.commands.deck.naming import split_flags
 from parallel_sidecar.commands.dialog import Dialog
-from parallel_sidecar.commands.errands import with_progress
-from parallel_sidecar.deliberation import kickoff
+from parallel_sidecar.deliberation import freshness, kickoff
 from parallel_sidecar.deliberation.files.deck import Deck
 from parallel_sidecar.deliberation.files.document import Value
 from parallel_sidecar.deliberation.files.quorum import FLOOR
@@ -52,8 +51,11 @@ async def _open(caller: Caller, flags: dict[str, str], text: str, dialog: Dialog
         options["track_lowered"] = f"by the user, although {risk}"
     chosen = await participants.choose(caller, dialog, Deck(tree.disk).roster, flags.get("participants", ""))
     excluded: dict[str, str] = {}
-    if track is not FAST:
-        excluded = await with_progress(caller, "Pings", lambda _: participants.unready(caller, chosen))
+    rules = None if track is FAST else freshness.freshness(Deck(tree.disk))
+    if rules and rules.state == "breaking":
+        await agree("Go on with the deck's rules?", f"{rules.text} /preflight shows the change.", "Go on")
+    if rules:
+        excluded = await participants.unready(caller, chosen)
         chosen = [one for one in chosen if one.id not in excluded]
     causes = " ".join(f"{name} is not ready: {cause}" for name, cause in excluded.items())
     if len(chosen) < FLOOR:
@@ -65,12 +67,14 @@ async def _open(caller: Caller, flags: dict[str, str], text: str, dialog: Dialog
         body = f"All participants are {labels.pop()}, and one model playing a committee is still one opinion."
         await agree("Deliberate with one model?", body, "Go on anyway")
     options |= _implementer(flags, chosen)
+    rules = rules and await freshness.check(tree)
     await kickoff.make_deck(tree, TRANSPORTS[0])
     scribe = Scribe(tree, slug := kickoff.free_slug(Deck(tree.disk), flags.get("name") or text))
     await kickoff.open_idea(scribe, kickoff.Opening(text, chosen, track.name, options, excluded))
     drive = caller.workspace.deliberations.drive(tree, slug, caller.seat)
     why = f", since {risk}" * (bool(risk) and "track" not in flags)
     said = f"Opened {slug} with {', '.join(one.id for one in chosen)}, on the {track.name} track{why}."
+    said += f" {rules.text}" if rules and rules.state in ("synced", "advisory") else ""
     return await started(caller, drive, said, waits="wait" in flags)
 
 

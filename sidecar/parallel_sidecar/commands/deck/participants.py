@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.dialog import Dialog
+from parallel_sidecar.commands.errands import with_progress
 from parallel_sidecar.commands.setup.providers import model_names
 from parallel_sidecar.config.endpoint import AGENT
 from parallel_sidecar.config.external import recipes
@@ -25,31 +26,43 @@ _START = "--start"
 
 
 async def choose(caller: Caller, dialog: Dialog, roster: Roster, given: str) -> list[Participant]:
+    names = names_in(roster, given)
+    if not given and len(names) < FLOOR and dialog.is_drawn:
+        names = await _pick(caller, dialog, names)
+    if len(chosen := named(caller, roster, names)) < FLOOR:
+        raise ParallelError(
+            "A deliberation needs two participants or more: one opinion is no consensus. Name them with "
+            "--participants a,b: models as for --model, or agents from /roster."
+        )
+    return chosen
+
+
+def names_in(roster: Roster, given: str) -> list[str]:
     """`given` lists ids of the roster, external agents, models, or `id=model`.
 
     By default the active roster.
     """
     names = list(filter(None, map(str.strip, given.split(","))))
-    names = names or [one.id for one in roster.participants.values() if one.is_active]
-    if not given and len(names) < FLOOR and dialog.is_drawn:
-        names = await _pick(caller, dialog, names)
+    return names or [one.id for one in roster.participants.values() if one.is_active]
+
+
+def named(caller: Caller, roster: Roster, names: Sequence[str]) -> list[Participant]:
     if len(names) > MAX_PARTICIPANTS:
         raise ParallelError(f"An idea takes up to {MAX_PARTICIPANTS} participants.")
     chosen: dict[str, Participant] = {}
     for name in names:
         one = _named(caller, roster, chosen, name)
         chosen[one.id] = one
-    if len(chosen) < FLOOR:
-        raise ParallelError(
-            "A deliberation needs two participants or more: one opinion is no consensus. Name them with "
-            "--participants a,b: models as for --model, or agents from /roster."
-        )
     return list(chosen.values())
 
 
 async def unready(caller: Caller, participants: Sequence[Participant]) -> dict[str, str]:
     """Pings all at once. Returns the cause for each that does not answer."""
-    causes = await asyncio.gather(*(_ping(caller, one) for one in participants))
+
+    async def ping_all(_: object) -> list[str]:
+        return await asyncio.gather(*(_ping(caller, one) for one in participants))
+
+    causes = await with_progress(caller, "Pings", ping_all)
     return {one.id: cause for one, cause in zip(participants, causes, strict=True) if cause}
 
 

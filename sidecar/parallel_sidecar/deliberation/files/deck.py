@@ -102,7 +102,12 @@ class Deck:
         for folder in (f"{RUNS}/{name}" for name in self.names(RUNS)):
             facts: dict[str, Any] = {}
             with contextlib.suppress(ParallelError):
-                facts = self.json(f"{folder}/run.json") or {}
+                facts = self.json(f"{folder}/run.json") or self._first_said(folder)
             if (self.disk.root / folder).is_dir():
                 found.setdefault(str(facts.get("idea_slug", "")), {})[folder] = facts
         return found
+
+    def _first_said(self, run: str) -> dict[str, Any]:
+        """Another tool's run may have only a log."""
+        found = re.search(r'"idea"\s*:\s*"([^"\n]+)"', self.text(f"{run}/events.jsonl") or "")
+        return {"idea_slug": found[1]} if found else {}

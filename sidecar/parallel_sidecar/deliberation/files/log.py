@@ -6,9 +6,11 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from parallel_sidecar.deliberation.files.deck import Deck
+from parallel_sidecar.deliberation.files.document import digest
 from parallel_sidecar.protocol.outside_json import read_json
 
 TOOL = "parallel"
+ACCEPTED = "budget.accepted"
 
 
 class Entry(NamedTuple):
@@ -17,7 +19,7 @@ class Entry(NamedTuple):
     data: dict[str, Any]
 
     def number(self, key: str) -> float:
-        return value if isinstance(value := self.data.get(key), int | float) and value > 0 else 0
+        return value if isinstance(value := self.data.get(key), int | float) and 0 < value < 1e15 else 0
 
     def text(self, key: str) -> str:
         return value if isinstance(value := self.data.get(key), str) else ""
@@ -35,7 +37,7 @@ class Log:
     """Of the runs that Parallel made. A line that a crash has torn is passed over."""
 
     def __init__(self, deck: Deck, slug: str) -> None:
-        runs = deck.runs.get(slug, {})
+        self._deck, runs = deck, deck.runs.get(slug, {})
         self.folders = [folder for folder, facts in runs.items() if facts.get("tool") == TOOL]
         self.foreign = [folder for folder in runs if folder not in self.folders]
         self.entries = [entry for folder in self.folders for entry in entries_in(deck, folder)]
@@ -55,7 +57,8 @@ class Log:
     @property
     def last_write(self) -> Entry | None:
         """A seal is logged before its write, so only if it is the last entry can the write be missing."""
-        return next((entry for entry in self.entries[-1:] if entry.type == "file.sealed"), None)
+        last = next((entry for entry in reversed(self.entries) if entry.type != ACCEPTED), None)
+        return last if last and last.type == "file.sealed" else None
 
     @property
     def spent(self) -> Spent:
@@ -72,13 +75,18 @@ class Log:
 
     @property
     def unaccounted(self) -> list[str]:
-        """Whose spending is unknown, and not accepted: other tools' runs, and turns that a crash cut off."""
+        """Whose spending is unknown, and not accepted: other tools' runs, and turns that a crash cut off.
+
+        A run's name ends with a checksum of its log, so one that has gone on since is unknown again.
+        """
         started, ended = (
             Counter(e.text("turn") for e in self.of_type(t)) for t in ("agent.started", "agent.spent")
         )
-        lists = (entry.data.get("runs") for entry in self.of_type("budget.accepted"))
+        lists = (entry.data.get("runs") for entry in self.of_type(ACCEPTED))
         accepted = [name for names in lists if isinstance(names, list) for name in names]
-        return [name for name in (*self.foreign, *(started - ended)) if name not in accepted]
+        runs = (f"{run}@{digest(self._deck.text(f'{run}/events.jsonl') or '')[:8]}" for run in self.foreign)
+        turns = (f"turn {name}" for name in started - ended)
+        return [name for name in (*runs, *turns) if name not in accepted]
 
 
 def entries_in(deck: Deck, folder: str) -> list[Entry]:
