@@ -104,8 +104,9 @@ class Workspace:
             extras,
         )
         self.watching, self.containers = Watching(around), Containers(around)
-        self.arenas, self.cards, self.lanes = Arenas(around), Cards(around), Lanes(around)
+        self.arenas, self.cards = Arenas(around), Cards(around)
         self.deliberations = Deliberations(around, self.errands, self.shelf, self.model)
+        self.lanes = Lanes(around, self.deliberations, self.errands)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}

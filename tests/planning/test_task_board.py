@@ -1,12 +1,16 @@
 """The board, through real sidecars."""
 
 import contextlib
+import itertools
 import os
 import signal
+import threading
 
 import pytest
 
 from parallel_sidecar.protocol.link import is_served, locate
+from tests.support.deck import SLUG, Panel
+from tests.support.gh import GitHub, hears
 from tests.support.project import Project, eventually, rows
 from tests.support.worktrees import WorktreeTask
 
@@ -39,6 +43,7 @@ def test_tasks_move_through_the_lanes_and_stay_there_across_a_crash(project, arr
     project.prompt()
     human = arrive()
     assert lanes(human) == [("fix-the-total", "needs-you"), ("a2", "needs-you"), ("a3", "working")]
+    assert "Paint (a2)  wants to run a command" in human.text("/tasks")
     assert lanes(human, "/tasks COLOUR paint") == [("a2", "needs-you")]
     assert lanes(human, "/tasks --lane=working --here") == [("a3", "working")]
     assert "one of: needs-you, stopped" in human.failure("/tasks --lane=later")
@@ -106,3 +111,53 @@ def test_a_workspace_that_runs_under_another_home_is_not_asked(project, neighbou
     neighbour.env["HOME"] = str(neighbour.home)
     neighbour.agent("Write the page")
     assert project.data("tasks") == {"tasks": [], "problems": []}
+
+
+def test_a_result_is_seen_by_looking_at_it_but_not_in_a_list_or_a_headless_run(project, arrive):
+    project.commit({"app.py": rows(9)})
+    github = GitHub(project)
+    task = WorktreeTask(project, "Fix the total").set_row(1, 5).done()
+    human = arrive()
+    (changed,) = human.run("/changes")["rows"]
+    assert (changed["label"], changed["actions"][0]["command"]) == (task.name, f"/diff {task.name}")
+    human.text("/agents a1")
+    human.failure("/finish fix-the-total --sideways")
+    arrive(headless=True).text("/diff fix-the-total")
+    assert lanes(human) == [("fix-the-total", "needs-you")]
+    human.text("/diff fix-the-total")
+    assert lanes(human) == [("fix-the-total", "stopped")]
+
+    human.text("/send a1 Once more")
+    task.done()
+    eventually(lambda: lanes(human) == [("fix-the-total", "needs-you")], "the next result")
+    human.text("/pr fix-the-total --yes")
+    assert lanes(human) == [("fix-the-total", "in-pull-request")]
+    assert f"/pull/{github.pull['number']}" in human.text("/show-task fix-the-total")
+
+
+def test_a_deliberation_is_one_task_whose_question_needs_you_and_whose_turns_are_no_news(project, arrive):
+    panel, may_go_on = Panel(project), threading.Semaphore(0)
+    for name, kind in itertools.product(panel.names, ("analysis", "review")):
+        panel.says[name, kind] = lambda _: may_go_on.acquire(timeout=60) and None
+    human = arrive()
+    human.text("/deliberate --track=fast Cache the totals")
+    eventually(lambda: sum(kind == "analysis" for _, kind in list(panel.requests)) == 3, "the analyses")
+    assert lanes(human) == [(SLUG, "working")]
+    assert SLUG in human.text("/show-task a2")
+    may_go_on.release(3)
+    follows(human, ["needs-you"])
+    assert human.run("/next-task")["topic"] == "deck"
+    human.text(f"/snooze {SLUG} 1h")
+    assert lanes(human) == [(SLUG, "snoozed")]
+    human.text(f"/unsnooze {SLUG}")
+
+    human.text(f"/deck answer {SLUG} Approve")
+    eventually(lambda: any(kind == "review" for _, kind in list(panel.requests)), "the code review")
+    (task,) = human.data("/tasks")["tasks"]
+    assert (task["lane"], task["branch"], task["isUnseen"]) == ("working", f"feature/{SLUG}", False)
+    may_go_on.release(3)
+    hears(human, SLUG)
+    assert lanes(human) == [(SLUG, "needs-you")]
+    states = [one["params"] for one in human.heard if one["method"] == "parallel/state"]
+    ended = [agent for state in states for agent in state["agents"] if "endedAt" in agent]
+    assert ended and all(agent["announced"] for agent in ended)

@@ -20,9 +20,9 @@ export function announce(folders: Folders, views: Views): vscode.Disposable {
     for (const prompt of state.prompts) {
       if (isNews(promptKey(prompt, state))) void announcePrompt(views, folder, where, prompt);
     }
-    for (const agent of state.agents.filter(hasNews)) {
+    for (const agent of state.agents.filter(hasEnded)) {
       // What had ended before the connection began is history.
-      if (isNews(`ended ${agent.startedAt} ${agent.endedAt}`) && connected.has(folder)) {
+      if (isNews(`ended ${agent.startedAt} ${agent.endedAt}`) && connected.has(folder) && !agent.announced) {
         void announceEnd(views, folder, where, agent);
       }
     }
@@ -30,8 +30,8 @@ export function announce(folders: Folders, views: Views): vscode.Disposable {
   });
 }
 
-function hasNews({ state, announced }: AgentSummary): boolean {
-  return (state === "done" || state === "error") && !announced;
+function hasEnded({ state }: AgentSummary): boolean {
+  return state === "done" || state === "error";
 }
 
 /** A prompt's number is unique only in its sidecar. */

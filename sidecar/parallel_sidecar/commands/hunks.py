@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, Place
 from parallel_sidecar.commands.coverage_marks import not_run_as_seen, worth_showing
+from parallel_sidecar.commands.team_rows import worktree_actions
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, HunkKept, Replied, Span, StatusSet
 from parallel_sidecar.protocol.text import count, one_line, visible
@@ -106,8 +107,25 @@ def provenance(caller: Caller, hunk: Span) -> str:
 
 
 async def changes(caller: Caller) -> View:
-    rows = await change_rows(caller)
-    return ListView(title="Changes", rows=rows, empty="No agent has uncommitted changes.", refresh="/changes")
+    rows = [*await change_rows(caller), *_rows_of_other_worktrees(caller)]
+    empty = "No agent has uncommitted changes in this tree."
+    return ListView(title="Changes", rows=rows, empty=empty, refresh="/changes")
+
+
+def _rows_of_other_worktrees(caller: Caller) -> list[Row]:
+    isolation = caller.workspace.isolation
+    return [
+        Row(
+            id=f"/worktree/{worktree.name}",
+            label=worktree.name,
+            detail=f"has changes in its worktree: /diff {worktree.name}",
+            actions=[Action(title="Diff", command=f"/diff {worktree.name}"), *worktree_actions(worktree)],
+        )
+        for worktree in isolation.worktrees.open()
+        if worktree.tree != caller.tree.id
+        and not worktree.closed
+        and any(member.has_changes for member in isolation.tasks.of_worktree(worktree).members)
+    ]
 
 
 async def change_rows(caller: Caller) -> list[Row]:

@@ -52,7 +52,8 @@ def team_state(workspace: Workspace) -> TeamState:
             verified=member.verification.ok if member.verification and not member.is_live else None,
             started_at=member.started_at,
             ended_at=member.ended_at,
-            announced=workspace.errands.announces(member.alias, member.ended_at),
+            announced=workspace.errands.announces(member.alias, member.ended_at)
+            or workspace.arenas.announces(member),
             claims=[str(Path(member.tree, claim)) for claim in member.claims],
         )
         for member in board.recent()

@@ -41,6 +41,7 @@ from parallel_sidecar.commands.command import Argument, Caller, Command, first_w
 from parallel_sidecar.commands.deck import consensus, deck, deliberate, preflight, retro
 from parallel_sidecar.commands.setup import doctor, providers, settings, wizard
 from parallel_sidecar.commands.tasks import arena, board, container, finish, kanban, places, pulls
+from parallel_sidecar.commands.tasks.board_marks import note_look
 from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.commands.tours import making
 from parallel_sidecar.config.settings import EFFORTS
@@ -65,10 +66,12 @@ async def run_line(caller: Caller, line: str) -> View:
         if any(argument.kind == "place" for argument in command.arguments[:1]):
             caller = await caller.toward(text)
         try:
-            return await command.handler(caller, *command.values(caller, text))
+            view = await command.handler(caller, *command.values(caller, text))
         except GitError:
             caller.workspace.trees.require_usable(caller.tree.root)  # It may know the cause better than git.
             raise
+        note_look(caller, command.name, text, view)
+        return view
     except ParallelError as error:
         return MessageView(level="error", text=str(error))
     except Exception as error:

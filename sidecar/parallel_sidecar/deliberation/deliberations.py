@@ -81,7 +81,7 @@ class Deliberations:
             raise ParallelError(
                 f"{slug} is under way. /deck status shows it, and /deck stop {slug} stops it."
             )
-        return Sitting(self._around, self._shelf, self._model, Scribe(tree, slug), seat)
+        return Sitting(self._around, self._errands, self._shelf, self._model, Scribe(tree, slug), seat)
 
     def _go_on(self, tree: Tree, slug: str, seat: Seat) -> None:
         if (tree.id, slug) not in self.drives:

@@ -23,7 +23,8 @@ MAX_ANSWER_CHARS = 20_000
 class Questions:
     def __init__(self, around: Surroundings, go_on: Callable[[Tree, str, Seat], None]) -> None:
         self._prompts, self._go_on = around.team.prompts, go_on
-        self._open: dict[tuple[str, str], int] = {}
+        self.open: dict[tuple[str, str], int] = {}
+        """The numbers of the prompts, by tree and idea."""
 
     async def put(self, scribe: Scribe, question: Question) -> None:
         idea = scribe.read()
@@ -55,7 +56,7 @@ class Questions:
         return question
 
     def withdraw(self, tree: str, slug: str) -> None:
-        self._prompts.withdraw(self._open.pop((tree, slug), 0))
+        self._prompts.withdraw(self.open.pop((tree, slug), 0))
 
     def reopen(self, tree: Tree) -> None:
         """Those that were waiting when the last sidecar ended."""
@@ -83,7 +84,7 @@ class Questions:
             body=clip(question.body, 8000),
             options=list(question.options),
         )
-        self._open[scribe.tree.id, scribe.slug] = self._prompts.open(prompt, decide)
+        self.open[scribe.tree.id, scribe.slug] = self._prompts.open(prompt, decide)
 
 
 def _note(idea: Idea, question: Question) -> Document:

@@ -1,5 +1,6 @@
 """What one drive of one idea works with."""
 
+import time
 from collections.abc import Callable
 
 from parallel_sidecar.config.endpoint import Endpoint
@@ -11,6 +12,7 @@ from parallel_sidecar.deliberation.workshop import Workshop
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.models.chat import Model
+from parallel_sidecar.review.errands import Errands
 from parallel_sidecar.review.shelf import Shelf
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.team import Team
@@ -20,6 +22,7 @@ class Sitting:
     def __init__(
         self,
         around: Surroundings,
+        errands: Errands,
         shelf: Shelf,
         model: Callable[[Endpoint], Model],
         scribe: Scribe,
@@ -27,6 +30,7 @@ class Sitting:
     ) -> None:
         self.around, self.shelf, self._model = around, shelf, model
         self.scribe, self.tree, self.seat = scribe, scribe.tree, seat
+        self.errands, self.began_at = errands, time.time()
         self.workshop = Workshop(around.isolation, scribe.tree, seat)
         self.at_work: dict[str, Turn] = {}
         """By alias."""

@@ -69,8 +69,9 @@ class Turns:
         self._sitting.at_work[member.alias] = turn
         try:
             scribe.log("agent.started", **facts, model=member.model)
-            async with self._mirroring_its_checklist(turn, member):
-                verdict = await self._wait(turn, member)
+            with self._sitting.errands.speaking_for(member.alias):
+                async with self._mirroring_its_checklist(turn, member):
+                    verdict = await self._wait(turn, member)
         finally:
             await self._team.stop([member.alias], "The deliberation was stopped.")
             del self._sitting.at_work[member.alias]

@@ -86,6 +86,13 @@ class Arenas:
     def standings(self, arena: Arena) -> list[Standing]:
         return list(map(self.standing, self.records.contenders_of(arena)))
 
+    def announces(self, member: Member) -> bool:
+        """Whether the news that all contenders have ended stands for this one's. A failure is told apart."""
+        contender = self.records.contenders.get(self.records.task_of.get(member.alias, ""))
+        if not contender or member.state != "done":
+            return False
+        return not any(one.has_won for one in self.standings(self.records.arenas[contender.arena]))
+
     def require_room(self, contenders: int) -> None:
         if len(self._isolation.worktrees.open()) + contenders > MAX_OPEN:
             raise ParallelError(f"That would pass the limit of {MAX_OPEN} open worktree tasks. /finish some.")

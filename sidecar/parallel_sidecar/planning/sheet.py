@@ -22,6 +22,8 @@ class Slip(Wire):
     agents: list[str]
     pull_request: str | None = None
     """Its URL."""
+    idea: str | None = None
+    """The deliberation that is under way in it, or has a question."""
     is_unseen: bool
     shelved: Literal["snoozed", "minimized"] | None = None
     until: float | None = None

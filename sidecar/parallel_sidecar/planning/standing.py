@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from parallel_sidecar.fit import lead
 from parallel_sidecar.isolation.tasks import Task
+from parallel_sidecar.planning.ideas import OpenIdea
 from parallel_sidecar.planning.marks import Marks
 from parallel_sidecar.protocol.events import PromptOpened, PullRequestSeen
 from parallel_sidecar.protocol.views import Tone
@@ -35,23 +36,26 @@ class Facts(NamedTuple):
     """All that are open, oldest first."""
     pull: PullRequestSeen | None = None
     is_babysat: bool = False
+    idea: OpenIdea | None = None
 
 
 def standing(facts: Facts, now: float) -> Standing:
     """By the first rule that fits."""
-    task, marks, pull = facts.task, facts.marks, facts.pull
+    task, marks, pull, idea = facts.task, facts.marks, facts.pull, facts.idea
     shelved = marks.shelved.get(task.id)
     if task.worktree and task.worktree.problem:
         failed_at = marks.failed_at.get(task.id, task.worktree.added_at)
         return Standing("needs-you", f"closing failed: {task.worktree.problem}", failed_at, "error")
     if shelved and shelved.how == "snoozed" and (shelved.until is None or now < shelved.until):
         return Standing("snoozed", "snoozed", shelved.at, "paused")
-    if prompt := prompt_of(task, facts.prompts):
+    if prompt := prompt_of(task, idea, facts.prompts):
         return Standing("needs-you", prompt.title, prompt.at, "waiting")
-    if member := unseen(task, marks):
+    if not idea and (member := unseen(task, marks)):  # A turn's result goes to the other participants.
         return _result(member)
     if shelved and shelved.how == "minimized":
         return Standing("snoozed", "minimized", shelved.at, "paused")
+    if idea:
+        return Standing("working", idea.progress or "starting", idea.since, "working")
     if active := [member for member in task.live if member.state != "paused"]:
         doing = active[-1].detail or active[-1].status or active[-1].action
         return Standing("working", doing or "working", active[0].started_at, "working")
@@ -60,7 +64,9 @@ def standing(facts: Facts, now: float) -> Standing:
     return _stopped(task, pull)
 
 
-def prompt_of(task: Task, prompts: Iterable[PromptOpened]) -> PromptOpened | None:
+def prompt_of(task: Task, idea: OpenIdea | None, prompts: Iterable[PromptOpened]) -> PromptOpened | None:
+    if idea and idea.question:
+        return idea.question
     return next((one for one in prompts if any(one.agent == member.alias for member in task.members)), None)
 
 

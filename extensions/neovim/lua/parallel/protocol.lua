@@ -196,6 +196,7 @@
 ---@field verified? boolean
 ---@field startedAt number
 ---@field endedAt? number
+---@field announced boolean
 
 ---@class parallel.TeamState
 ---@field agents parallel.Agent[]

@@ -87,6 +87,9 @@ local function announce_ending(agent)
     return
   end
   endings[agent.alias] = agent.endedAt
+  if agent.announced then
+    return
+  end
   -- Not its diff: a lead has none, nor has an agent that answered a question.
   local hint = ":Parallel agents " .. agent.alias
   if agent.state == "done" then

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
 from parallel_sidecar.commands.decisions import prompt_view
+from parallel_sidecar.commands.deck.deck import deck
 from parallel_sidecar.commands.diffs import diff
 from parallel_sidecar.commands.tasks import board_marks
 from parallel_sidecar.commands.tasks.board_rows import KEY_CHARS, Posted, named, peer_named, posted, row_of
 from parallel_sidecar.commands.tasks.finish import finish
+from parallel_sidecar.commands.tasks.pulls import pull_request
 from parallel_sidecar.commands.timeline import timeline
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.planning.standing import LANES, Lane, does_the_work, prompt_of
@@ -95,16 +97,20 @@ async def _show(caller: Caller, one: Posted) -> View:
     """What the human would want to see of it now. It changes nothing, but for the mark that they saw it."""
     if one.peer:
         return _alone(caller, one)
-    task = caller.workspace.isolation.tasks.find(one.slip.task)
+    task, idea = caller.workspace.lanes.find(one.slip.task)
     if task.worktree and task.worktree.closed:  # Here /finish would go on to remove it.
         return _alone(caller, one)
-    if prompt := prompt_of(task, caller.board.prompts.values()):
+    if prompt := prompt_of(task, idea, caller.board.prompts.values()):
         return prompt_view(prompt)
+    if idea:
+        return await deck(await caller.within(idea.folder), "status", idea.slug, None)
     workers = list(filter(does_the_work, task.members)) or task.members
     member = next((m for m in workers if m.state == "error" and one.slip.is_unseen), None)
     member = member or next((m for m in workers if m.is_live), None)
     if member:
         view = await timeline(caller, member.alias, None)
+    elif one.slip.pull_request and not one.slip.is_unseen:
+        view = await pull_request(caller, task.id, None)
     elif task.worktree:
         view = await finish(caller, task.id, None)
     elif len(workers) == 1 and workers[0].has_changes:

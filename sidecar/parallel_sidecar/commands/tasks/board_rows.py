@@ -58,7 +58,7 @@ async def named(caller: Caller, name: str) -> Posted:
         there = (one for one in posted(caller, [peer]) if one.peer)
         found = next((one for one in there if task.casefold() in (one.slip.task, *one.slip.agents)), None)
     else:
-        task = caller.workspace.isolation.tasks.find(task).id
+        task = caller.workspace.lanes.find(task).task.id
         found = next((one for one in posted(caller, []) if one.slip.task == task), None)
     if not found:
         raise ParallelError(f'"{name[:60]}" is not on the board. /tasks shows what is.')
@@ -87,7 +87,7 @@ def row_of(caller: Caller, one: Posted) -> Row:
         label=one.label,
         detail=" · ".join([one_line(slip.reason, 120), one_line(slip.title, 60), when]),
         state=slip.tone,
-        agent=None if one.peer or slip.branch else slip.task,
+        agent=None if one.peer or slip.branch or slip.idea else slip.task,
         actions=actions_of(caller, one),
     )
 
@@ -108,6 +108,10 @@ def actions_of(caller: Caller, one: Posted) -> list[Action]:
     actions = [action("Show", "show-task"), *worktree_actions(worktree), *own]
     if task.worktree and task.worktree.closed:
         return actions
+    if slip.idea:  # A message to one participant would go past the others.
+        return [*actions, Action(title="Deliberation", command=f"/deck status {slip.idea}")]
+    if task.worktree:
+        actions.append(action("Pull request" if slip.pull_request else "Open a pull request…", "pr"))
     if task.worktree or task.members[0].has_changes:
         actions.append(action("Diff", "diff"))
     if member := (task.owner if task.worktree else task.members[0]):
