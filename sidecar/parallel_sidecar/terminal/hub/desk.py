@@ -178,7 +178,8 @@ def _subject(view: Json) -> str | None:
 
 def _is_about(view: Json, task: str) -> bool:
     """Such a page would go on offering to merge a task that has ended."""
-    return task == view.get("data", {}).get("task") or view.get("refresh", "").split()[:2] == ["/diff", task]
+    words: list[str] = view.get("refresh", "").split()
+    return str(view.get("data", {}).get("task", "")) == task or words[:2] == ["/diff", task]
 
 
 def _first_action(ready: Json) -> Json:
