@@ -34,7 +34,7 @@ def files_of(project):
     found = {
         str(f.relative_to(project.root / IDEA)): f for f in (project.root / IDEA).rglob("*") if f.is_file()
     }
-    return sorted(found)
+    return sorted(re.sub(r"batch-\w+", "batch", name) for name in found)
 
 
 THE_END = [
@@ -42,6 +42,7 @@ THE_END = [
     "FINAL.md",
     "IMPLEMENTATION.md",
     "consensus.md",
+    "quota-applied/batch",
     "quota-history/000001.json",
     "quota-kickoff.json",
     "review/consensus.md",

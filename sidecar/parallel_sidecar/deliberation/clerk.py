@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from parallel_sidecar.deliberation.files import quorum
 from parallel_sidecar.deliberation.files.deck import INBOX
 from parallel_sidecar.deliberation.files.document import Value, compose, quoted, says_nothing
+from parallel_sidecar.deliberation.files.drops import RECEIPTS, drop_record
 from parallel_sidecar.deliberation.files.idea import DIRECTION, Idea, Stage
 from parallel_sidecar.deliberation.files.log import now, today
 from parallel_sidecar.deliberation.files.shapes import DEFERRED
@@ -34,7 +35,11 @@ class Clerk:
         consensus = idea.consensus(stage)
         assert consensus
         aborted = consensus.with_end(f"## Reopen reason\n\n{quoted(reason)}")
-        await scribe.file(f"{stage.folder}/round-{number:02d}-consensus-aborted-01.md", lambda _: aborted)
+        earlier = sum(past.was_aborted and past.round == number for past in stage.past)
+        paths = (
+            f"{stage.folder}/round-{number:02d}-consensus-aborted-{n:02d}.md" for n in range(1, earlier + 2)
+        )
+        await scribe.file(next(path for path in paths if idea.deck.text(path) is None), lambda _: aborted)
         await self.remove(consensus.path)
 
     async def remove(self, path: str) -> None:
@@ -71,7 +76,10 @@ class Clerk:
             await scribe.file(f"{idea.folder}/{quorum.KICKOFF}", lambda _: record)
         before = scribe.read().quorum
         usable = set(idea.participants) - causes.keys() - {idea.facilitator}
-        batch = quorum.drop_record(idea.slug, run, before, causes, len(usable))
+        failed = idea.log.of_type("agent.failed")
+        attempts = {name: [one for one in failed if one.text("agent") == name][-2:] for name in causes}
+        name, batch = drop_record(idea.slug, run, before, attempts, len(usable))
+        await scribe.file(f"{idea.folder}/{RECEIPTS}/{name}", lambda _: f"{name}\n")
         await scribe.file(f"{idea.folder}/{quorum.HISTORY}/{before.revision + 1:06d}.json", lambda _: batch)
         said = "\n\n".join(
             f"{name} is dropped from this idea for good.\n\n{quoted(why)}" for name, why in causes.items()

@@ -23,7 +23,9 @@ WEIGHTS = {
     "dismissed findings": 0.5,
 }
 _FAILURES = ("agent.failed", "agent.no_first_output", "agent.stalled", "driver.error")
-_TROUBLE = re.compile(r"(block|budget|changed|checks|dissent|failed|goal|reservations|reviewers|strict)-")
+_TROUBLE = re.compile(
+    r"(block|blocked|budget|changed|checks|dissent|failed|goal|reservations|reviewers|strict)-"
+)
 """The topics of Parallel's own notes that are more than a routine approval."""
 
 
@@ -65,7 +67,7 @@ def case_of(idea: Idea) -> Case:
     is_blocked = any(one.verdict == "block" for document in consensuses for one in signoffs_in(document))
     counts = {
         "blocked": int(is_blocked or any(map(_has_blocking_verdict, reviews))),
-        "abandoned": int("abandoned" in (idea.status, idea.progress)),
+        "abandoned": int(idea.is_abandoned),
         "escalations": sum(_is_escalation(note, idea.slug) for note in idea.notes),
         "run failures": sum(entry.type in _FAILURES for entry in entries),
         "fix-up cycles": len(idea.fix_ups),

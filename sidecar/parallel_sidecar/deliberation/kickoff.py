@@ -85,11 +85,12 @@ async def open_idea(scribe: Scribe, opening: Opening) -> None:
     run = scribe.run.rpartition("/")[2]
     scribe.log("run.created", participants=names)
     await enrol(scribe.tree, opening.participants)
-    drops = bool(opening.options.get("quota_auto_exclude", Deck(scribe.tree.disk).roster.drops_automatically))
+    drops = bool(opening.options.get(quorum.ENABLED, Deck(scribe.tree.disk).roster.drops_automatically))
     record = quorum.kickoff_record(slug, run, names, drops_automatically=drops)
     await scribe.file(f"{IDEAS}/{slug}/{quorum.KICKOFF}", lambda _: record)
     fields: dict[str, Value] = {"idea": slug, "author": "user", "created": today(), "track": opening.track}
     fields |= {"participants": names, "status": "round-01", **opening.options}
+    fields |= quorum.policy_fields({"enabled": drops})
     if opening.excluded:
         causes = {
             name: one_line(re.sub(r"[,\[\]\"]", " ", why), 120) for name, why in opening.excluded.items()

@@ -5,9 +5,10 @@ from typing import Literal
 from parallel_sidecar.deliberation import budget
 from parallel_sidecar.deliberation.files.document import digest, says_nothing
 from parallel_sidecar.deliberation.files.idea import Idea, direction_in, topic_of
-from parallel_sidecar.deliberation.files.quorum import FLOOR
+from parallel_sidecar.deliberation.files.quorum import FLOOR, SCOPE, policy_fields
 from parallel_sidecar.deliberation.files.signoffs import signoffs_in
 from parallel_sidecar.deliberation.files.tracks import TRACKS
+from parallel_sidecar.deliberation.files.triage import triage
 from parallel_sidecar.deliberation.plan_building import agreed_fixes, building
 from parallel_sidecar.deliberation.plan_design import design
 from parallel_sidecar.deliberation.steps import APPROVE, Chore, Plan, Question, Rest, Step, Work, ask
@@ -26,7 +27,7 @@ def next_step(idea: Idea) -> Step:
 
 def phase_of(idea: Idea) -> Phase:
     if idea.is_over:
-        return "abandoned" if idea.status == "abandoned" else "complete"
+        return "abandoned" if idea.is_abandoned else "complete"
     if idea.implementation:
         if idea.progress == "in-progress":
             return "implementation"
@@ -42,17 +43,21 @@ def phase_of(idea: Idea) -> Phase:
 
 
 def _plan(idea: Idea) -> Plan:
-    if idea.status == "abandoned":
+    if idea.is_abandoned:
         yield Rest("It was abandoned. Its files stay; /deliberate starts another idea.")
     yield from _integrity(idea)
     if idea.is_over:
-        yield Rest("It is complete.")
+        state = triage(idea, idea.review).state
+        is_signed = state in ("ready", "reserved")
+        yield Rest("It is complete." if is_signed else f"It is marked complete, but its review is {state}.")
     if len(idea.participants) < FLOOR:
         yield Rest(f"It needs two participants or more, and {idea.prompt.path} lists fewer.", is_fault=True)
     if idea.prompt.field("track").lower() not in ("", *TRACKS):
         yield Rest(f"The track in {idea.prompt.path} must be one of: {', '.join(TRACKS)}.", is_fault=True)
     if idea.quorum.revision and [n.lower() for n in idea.prompt.items("participants")] != idea.quorum.current:
-        yield Chore("Note the drop", lambda clerk: clerk.amend_prompt(participants=idea.quorum.current))
+        fields = {} if idea.prompt.field(SCOPE) else policy_fields(idea.quorum.policy or {})
+        fields["participants"] = idea.quorum.current
+        yield Chore("Note the drop", lambda clerk: clerk.amend_prompt(**fields))
     if idea.status == "candidate":
         yield from ask(idea, "start", "Start this candidate?", idea.prompt.body("Problem"), APPROVE)
     yield from _questions(idea)

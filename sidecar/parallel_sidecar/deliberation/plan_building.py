@@ -64,7 +64,9 @@ def _is_dealt_with(idea: Idea, consensus: Document) -> bool:
     texts = [idea.implementation.text_of(section) for section in idea.fix_ups]
     is_answered = any(re.search(rf"(?m)^review-round: {cycle}$", text) for text in texts)
     is_put_away = idea.review.has_put_away(consensus)
-    return is_answered or is_put_away or len(texts) >= cycle or cycle < max(idea.review.rounds, default=0)
+    # Another tool's last consensus may follow the fix-up of its own cycle.
+    is_fixed = len(texts) >= cycle and agreed_fixes(consensus) > 0
+    return is_answered or is_put_away or is_fixed or cycle < max(idea.review.rounds, default=0)
 
 
 def _review(idea: Idea, number: int) -> Plan:
@@ -136,7 +138,9 @@ def _is_sent_back(idea: Idea, number: int) -> Generator[Step, None, bool]:
 
 def _objections(idea: Idea, number: int) -> Iterator[tuple[str, str, str]]:
     stage = idea.review
-    reservations = triage(idea, stage).reservations
+    found = triage(idea, stage)
+    reservations, is_marked = found.reservations, found.document and found.document.flag("blocked")
+    yield "blocked", "The review is marked as blocked", f"See {stage.consensus_path}." * bool(is_marked)
     yield (
         "reservations",
         "A reviewer has reservations",

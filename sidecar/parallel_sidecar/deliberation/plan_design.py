@@ -28,7 +28,7 @@ def design(idea: Idea) -> Plan:
     yield from signing(idea, stage)
     assert consensus
     deferred = consensus.body(DEFERRED).lower()
-    reservations = triage(idea, stage).reservations
+    reservations = [] if idea.status == "final" else triage(idea, stage).reservations
     if unlogged := [one for one in reservations if f"reservation of {one.agent}:" not in deferred]:
         yield Chore("Note the reservations", lambda clerk: clerk.defer(consensus.path, unlogged))
     if not idea.final or is_scaffold(idea.final) or idea.final.field("idea") not in ("", idea.slug):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from parallel_sidecar.deliberation.clerk import Clerk
 from parallel_sidecar.deliberation.files.idea import Idea
-from parallel_sidecar.deliberation.files.quorum import FLOOR
+from parallel_sidecar.deliberation.files.quorum import ENABLED, FLOOR
 from parallel_sidecar.deliberation.files.shapes import Turn
 from parallel_sidecar.deliberation.files.tracks import DELIBERATION
 
@@ -120,5 +120,6 @@ def _why_none_is_dropped(idea: Idea, turns: Sequence[Turn]) -> str:
 
 def _drops_automatically(idea: Idea) -> bool:
     """Either the idea or the deck can opt out, also after kickoff."""
-    wishes = idea.prompt.flag("quota_auto_exclude"), (idea.quorum.policy or {}).get("enabled")
-    return False not in wishes and (wishes[0] or idea.deck.roster.drops_automatically)
+    policy = idea.quorum.policy or {}
+    wishes = idea.prompt.flag(ENABLED), policy.get("enabled"), idea.deck.roster.drops_automatically
+    return False not in wishes and policy.get("scope") != "kickoff-only"

@@ -28,7 +28,7 @@ async def preflight(caller: Caller, text: str | None) -> View:
     causes = None if "no-ping" in flags else await participants.unready(caller, chosen)
     obstacles = [
         *["The rules need your decision."] * (rules.state == "breaking"),
-        *(f"{name} does not answer." for name in causes or ()),
+        *[f"Not ready: {', '.join(causes or ())}."] * bool(causes),
         *[f"An idea needs two participants: list them in {ROSTER}, or with --participants."]
         * (len(chosen) < FLOOR),
     ]

@@ -37,7 +37,7 @@ async def retro(caller: Caller, text: str | None) -> View:
     rows = [
         Row(
             id=one.slug,
-            label=visible(f"{one.slug}: {one.bucket}, {one.score:g} points"),
+            label=visible(f"{one.slug}: {one.bucket}, score {one.score:g}"),
             detail=one.reasons,
             location=Location(file=str(caller.tree.root / IDEAS / one.slug / PROMPT)),
             actions=[Action(title="Status", command=f"/deck status {one.slug}")],
@@ -102,11 +102,11 @@ def _is_a_waiting_proposal(deck: Deck, slug: str) -> bool:
 
 
 def _prompt(picked: list[Case]) -> str:
-    cases = [f"- `{IDEAS}/{one.slug}/` ({one.bucket}, {one.score:g} points): {one.reasons}" for one in picked]
+    cases = [f"- `{IDEAS}/{one.slug}/` ({one.bucket}, score {one.score:g}): {one.reasons}" for one in picked]
     problem = "These ideas went worst. Read their files. Find a cause that they share. Propose one change."
     sections = {
         "Problem / idea": "\n".join([problem, "", *cases]),
-        "Constraints": "The points are only counts. Show each cause with a quotation from the files.",
+        "Constraints": "The scores are only counts. Show each cause with a quotation from the files.",
         "Non-goals": "Do not change the files of these ideas. Do not weaken a review or a gate.",
     }
     return sections_text(sections.items())

@@ -89,8 +89,9 @@ def _row(idea: Idea, unknown: list[str]) -> Row:
 
 
 def _worded(one: Allowance) -> str:
-    limit = "with no limit" if one.limit == math.inf else f"of {one.worded(one.limit)}"
-    return f"{one.name.capitalize()}: {one.worded(one.spent)} {limit}"
+    if one.limit == math.inf:
+        return f"{one.worded(one.spent)}, with no limit"
+    return f"{one.worded(one.spent).split()[0]} of {one.worded(one.limit)}"
 
 
 def _facts(idea: Idea, unknown: list[str]) -> dict[str, Any]:

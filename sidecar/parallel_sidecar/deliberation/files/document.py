@@ -15,7 +15,7 @@ _FIELD = re.compile(r"([A-Za-z][\w-]*)\s*:(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _BULLET = re.compile(r" ?(?:[-*+]|\d{1,3}[.)])\s+(.*)")
-_NOTHING = re.compile(r"(?i)[\s*_(]*(none|n/a|nothing|no (agreed )?(fixes|findings))\b[^:]{0,40}")
+_NOTHING = re.compile(r"(?i)[\s*_(]*(none(?! of)|n/a|nothing|no (agreed )?(fixes|findings))\b[^:]{0,40}")
 _PLAIN = re.compile(r"[\w./][\w./#:@+-]*(?<!:)")
 
 

@@ -63,7 +63,8 @@ class Idea:
         self.deck, self.slug, self.folder = deck, slug, f"{IDEAS}/{slug}"
         if not (prompt := deck.document(f"{self.folder}/{PROMPT}")):
             raise ParallelError(f"{self.folder}/{PROMPT} is gone.")
-        self.prompt, self.status = prompt, prompt.field("status").lower()
+        self.prompt, status = prompt, prompt.field("status").lower()
+        self.status = "final" if status == "closed" else status
         self.design = Stage(deck, self.folder, is_review=False)
         self.review = Stage(deck, f"{self.folder}/review", is_review=True)
         self.final_path, self.implementation_path = (
@@ -104,8 +105,12 @@ class Idea:
         return self.implementation.field("status").lower() if self.implementation else ""
 
     @property
+    def is_abandoned(self) -> bool:
+        return "abandoned" in (self.status, self.progress)
+
+    @property
     def is_over(self) -> bool:
-        return self.status == "abandoned" or self.progress.startswith("complete")
+        return self.is_abandoned or self.progress.startswith("complete")
 
     def consensus(self, stage: Stage) -> Document | None:
         """On the fast track, the design is signed in FINAL.md. An unfilled scaffold is no consensus."""
@@ -120,7 +125,11 @@ class Idea:
         announced = (
             [int(found[1])] if (found := _ROUND.fullmatch(self.status)) and not stage.is_review else []
         )
-        return max([1, *stage.rounds, *announced, *(past.round + 1 for past in stage.past)])
+        # Another tool may answer a BLOCK with a new draft, and no new round.
+        current = self.deck.document(stage.consensus_path)
+        is_redrafted = current and not stage.has_put_away(current)
+        following = (past.round + 1 for past in stage.past if not (past.was_aborted and is_redrafted))
+        return max([1, *stage.rounds, *announced, *following])
 
     def filed(self, stage: Stage, number: int) -> dict[str, Document]:
         """The files of a round that count."""
@@ -138,9 +147,14 @@ class Idea:
             return "It has no section with any text."
         if stage.is_review and agent == self.implementer:
             return f"{agent} implemented this, and cannot review it."
-        if stage.is_review and not document.body("Refutation attempts"):
+        if stage.is_review and not document.body("Refutation attempts") and not self._is_history(document):
             return "It has no Refutation attempts."
         return ""
+
+    def _is_history(self, review: Document) -> bool:
+        """Older ideas, which have no record of their kickoff, reached a consensus on reviews without any."""
+        is_latest = review.path.startswith(self.review.path(self.round(self.review), "")[:-3])
+        return self.quorum.policy is None and (not is_latest or bool(self.consensus(self.review)))
 
     @functools.cached_property
     def drafter(self) -> str:
@@ -158,7 +172,8 @@ class Idea:
 
     @functools.cached_property
     def implementer(self) -> str:
-        authors = [self.final.field(key).lower() for key in ("drafted-by", "author")] if self.final else []
+        keys = ("implementer", "drafted-by", "drafter", "author")
+        authors = [self.final.field(key).lower() for key in keys] if self.final else []
         wanted = (self.deck.roster.implementer, *authors)
         return self.designated or next((name for name in wanted if name in self.participants), self.drafter)
 
@@ -196,7 +211,9 @@ class Idea:
         return self.deck.notes.get(self.slug, [])
 
     def note(self, topic: str) -> Document | None:
-        return next((one for one in self.notes if topic_of(one, self.slug) == topic), None)
+        """Two may ask under one topic, and each needs its answer."""
+        found = [one for one in self.notes if topic_of(one, self.slug) == topic]
+        return min(found, key=lambda one: bool(direction_in(one)), default=None)
 
     def direction(self, topic: str) -> str:
         """What the human answered."""

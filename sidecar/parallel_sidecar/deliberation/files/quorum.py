@@ -1,18 +1,18 @@
 """Who takes part in an idea: fixed at kickoff, and changed only by the drops in `quota-history/`."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from parallel_sidecar.deliberation.files.deck import Deck
-from parallel_sidecar.deliberation.files.document import Document, digest
-from parallel_sidecar.deliberation.files.log import now
+from parallel_sidecar.deliberation.files.document import Document, Value
 from parallel_sidecar.deliberation.files.roster import ID
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import one_line
 
 KICKOFF, HISTORY = "quota-kickoff.json", "quota-history"
+ENABLED, SCOPE = "quota_auto_exclude", "quota_auto_exclude_scope"
+_THROUGHOUT = "kickoff-and-mid-idea"
 FLOOR = 2
 MAX_PARTICIPANTS = 12
 
@@ -31,10 +31,13 @@ class Quorum(NamedTuple):
 
 
 def read_quorum(deck: Deck, folder: str, prompt: Document) -> Quorum:
+    names = [name for name in deck.names(f"{folder}/{HISTORY}") if name[0] != "."]
     if not (kickoff := deck.json(f"{folder}/{KICKOFF}")):
+        if names:
+            raise ParallelError(f"{folder}/{KICKOFF} is missing, so the quorum is unknown. Restore it.")
         return Quorum(listed := _ids(prompt.path, prompt.items("participants")), listed)
     current = known = _ids(f"{folder}/{KICKOFF}", kickoff.get("participants"))
-    policy, names = kickoff.get("policy"), [n for n in deck.names(f"{folder}/{HISTORY}") if n[0] != "."]
+    policy = kickoff.get("policy")
     for path in (f"{folder}/{HISTORY}/{number:06d}.json" for number in range(1, len(names) + 1)):
         match deck.json(path):
             case {"decision": {"after": after}, "policy": policy}:
@@ -46,42 +49,14 @@ def read_quorum(deck: Deck, folder: str, prompt: Document) -> Quorum:
 
 
 def kickoff_record(slug: str, run: str, participants: Sequence[str], *, drops_automatically: bool) -> str:
-    policy = {"enabled": drops_automatically, "scope": "kickoff-and-mid-idea"}
+    policy = {"enabled": drops_automatically, "scope": _THROUGHOUT}
     facts = {"version": 1, "idea": slug, "run_id": run, "revision": 0, "policy": policy}
     return json.dumps(facts | {"participants": participants}, indent=2) + "\n"
 
 
-def drop_record(slug: str, run: str, quorum: Quorum, causes: Mapping[str, str], usable: int) -> str:
-    """`causes` is by participant.
-
-    Its id is a checksum of its compact form, so the order of the keys matters.
-    """
-    candidates = [{"agent": name, "evidence": _evidence(run, name, causes[name])} for name in sorted(causes)]
-    decision = {
-        "before": quorum.current,
-        "after": [name for name in quorum.current if name not in causes],
-        "candidates": candidates,
-        "usable_non_facilitators": usable,
-        "applied": True,
-    }
-    batch = {"version": 1, "id": "", "idea": slug, "run_id": run, "prior_revision": quorum.revision}
-    batch |= {"policy": quorum.policy, "decision": decision, "recorded_at": now()}
-    batch["id"] = f"batch-{digest(json.dumps(batch, separators=(',', ':')))}"
-    return json.dumps(batch, indent=2) + "\n"
-
-
-def _evidence(run: str, name: str, cause: str) -> dict[str, object]:
-    return {
-        "invocation_id": f"{run}/{name}",
-        "adapter": "parallel",
-        "rule_id": "parallel-two-failed-attempts",
-        "provenance": "supervisor-terminal",
-        "eligible": True,
-        "reason": "two failed attempts",
-        # Other JSON writers escape the rest differently, which would change the checksum.
-        "excerpt": re.sub(r"[^ -~]|[<>&]", "?", one_line(cause, 300)) or "failed",
-        "observed_at": now(),
-    }
+def policy_fields(policy: Mapping[str, Any]) -> dict[str, Value]:
+    """For the prompt. Parley Deck refuses an idea whose prompt does not repeat the recorded policy."""
+    return {ENABLED: policy.get("enabled") is not False, SCOPE: str(policy.get("scope", _THROUGHOUT))}
 
 
 def _ids(path: str, names: object) -> list[str]:

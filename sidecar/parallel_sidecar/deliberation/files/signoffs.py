@@ -20,7 +20,7 @@ _WORDS: dict[str, Verdict] = {
     "block": "block",
 }
 _HEADER = re.compile(r"(?i)sign-?off:\s*@?([\w.-]+)\s+(?:[\u2013\u2014]|--?)\s+(\d{4}-\d\d-\d\d)")
-_LABEL = re.compile(r"(?i)\s*(?:- )?\**(status|notes|counter-proposal)(?:[^:\w][^:]{0,40})?:\**(.*)")
+_LABEL = re.compile(r"(?i)\s*(?:- )?\**(status|notes|counter-proposal)([^:\w][^:]{0,40})?:\**(.*)")
 
 
 class Fault(NamedTuple):
@@ -74,13 +74,19 @@ def read_signoff(agent: str, date: str, lines: Sequence[str], line: int = 0) -> 
     fields: dict[str, list[str]] = {"": [], "status": [], "notes": [], "counter-proposal": []}
     label = ""
     for text in lines:
-        if found := _LABEL.match(text):
-            fields[label := found[1].lower()].append(found[2].strip())
+        if (found := _LABEL.match(text)) and not _is_a_remark(found):
+            fields[label := found[1].lower()].append(found[3].strip())
         elif label != "status":
             fields[label].append(text.strip())
     verdicts = set(map(_verdict, fields["status"]))
     notes, counter = (" ".join(filter(None, fields[name])) for name in ("notes", "counter-proposal"))
     return Signoff(agent, date, verdicts.pop() if len(verdicts) == 1 else None, notes, counter, line)
+
+
+def _is_a_remark(label: re.Match[str]) -> bool:
+    """Such as `Status quo: …`. It can withhold acceptance, if it reads as a verdict, but never give it."""
+    is_qualified = label[1].lower() == "status" and (label[2] or "").strip("* \t")
+    return bool(is_qualified) and _verdict(label[3]) in (None, "accept")
 
 
 def _verdict(status: str) -> Verdict | None:
