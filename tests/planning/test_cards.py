@@ -205,3 +205,20 @@ def test_a_lens_starts_a_card_shows_its_need_and_the_move_waits_for_unsaved_typi
     nvim.keys(":write<CR>")
     nvim.holds(board("- [ ] One\n", review=card.replace("Two", "Part Two")) + "\n", "KANBAN.md")
     nvim.sees("a1 has finished")
+
+
+def test_edits_to_the_plan_that_an_agent_has_committed_do_not_block_its_merge(project, arrive):
+    project.commit({"app.py": rows(5), "KANBAN.md": board(RATES)})
+    human, agent = arrive(), project.model.puppet("Raise the rate")
+    assert 'no column "later"' in human.failure("/kanban move Raise later")
+    started = human.data("/kanban start Raise --worktree")
+    set_a_row(agent, 1)
+    agent.call("read_file", path="KANBAN.md")
+    agent.call("edit_file", path="KANBAN.md", old_string="[ ] Row 1", new_string="[x] Row 1")
+    project.git("-C", started["worktree"], "commit", "--quiet", "--all", "--message=Work")
+    agent.finish()
+    reaches(human, "Raise the rate --model=x", "Review")
+    human.text("/finish --merge")
+    done = RATES.replace("[ ]", "[x]") + f"\tbranch: `{started['branch']}`\n"
+    eventually(lambda: project.read("KANBAN.md") == board(done=done))
+    assert project.git("show", "main:app.py") == rows(5, r1=7)

@@ -182,4 +182,5 @@ class Cards:
                     ParallelError
                 ):  # The change then stays on the branch, like any other.
                     home = await self._around.trees.holding(Path(link.start.tree))
-                    await carry_home(agent, home, functools.partial(link.card, branch=worktree.branch))
+                    find = functools.partial(link.card, branch=worktree.branch)
+                    await carry_home(agent, home, worktree.base_ref, find)

@@ -13,15 +13,16 @@ from parallel_sidecar.team.agent import Agent
 from parallel_sidecar.tree.hunks import overlaps, regions, spliced
 from parallel_sidecar.tree.text import byte_lines
 from parallel_sidecar.tree.tree import Tree
-from parallel_sidecar.tree.writing_git import under_way
+from parallel_sidecar.tree.writing_git import WritingGit, under_way
 
 Finder = Callable[[Names], Card | None]
 
 
-async def carry_home(agent: Agent, home: Tree, find: Finder) -> None:
-    """Raises, with nothing changed, if they clash with the human's."""
+async def carry_home(agent: Agent, home: Tree, base_ref: str, find: Finder) -> None:
+    """Committed or not. Raises, with nothing changed, if they clash with the human's."""
     tree = agent.tree
-    base = await tree.git.checked_out(FILE, (await tree.git.head()).commit, like=None)
+    before = await _before_its_own(WritingGit(tree.root, agent.shell.env), base_ref)
+    base = await tree.git.checked_out(FILE, before, like=None)
     theirs = await tree.lookout.current(FILE)
     if not (base and theirs and tree.git.checkout) or base == theirs or under_way(tree.git.checkout):
         return
@@ -30,6 +31,17 @@ async def carry_home(agent: Agent, home: Tree, find: Finder) -> None:
     sides = Names(Plan(base)), Names(Plan(theirs))
     await plan_file.change(home, lambda ours: carried(sides[0], ours, sides[1], find), author="program")
     await tree.editing.rewrite(FILE, lambda now: base if now == theirs else now or b"", author="program")
+
+
+async def _before_its_own(git: WritingGit, base_ref: str) -> str | None:
+    """The commit below the branch's own. What was merged in or is on a remote may be someone else's."""
+    commit = await git.commit_of("HEAD")
+    own = await git.run("rev-list", "--first-parent", "--parents", "HEAD", "--not", base_ref, "--remotes")
+    for _, *parents in map(str.split, own.splitlines()):
+        if len(parents) != 1:
+            break
+        commit = parents[0]
+    return commit
 
 
 def carried(base: Names, ours: Names, theirs: Names, find: Finder) -> Plan:

@@ -240,7 +240,13 @@ def _card_and_column(names: Names, text: str) -> tuple[Card, str]:
                 return names.one(title if names.titled(title) else title.removesuffix(" to")), text[
                     gap.end() :
                 ]
-    return names.leading(text)
+    try:
+        return names.leading(text)
+    except ParallelError:
+        title, _, to = text.rpartition(" ")
+        if title and not any(folded(text) in folded(card.title) for card in names.plan.cards):
+            return names.one(title), to  # It is the column that is unknown, if this card is not.
+        return names.one(text), ""
 
 
 def _item_meant(card: Card, which: str) -> int:
