@@ -69,11 +69,78 @@ def test_a_merge_that_would_touch_uncommitted_work_in_the_main_tree_changes_noth
     refused = project.prl("finish", task.name, "--merge")
     assert refused.returncode == 1
     assert path in refused.stderr
+    assert path in project.data("finish", task.name)["obstacle"]
     assert (everything(project.git), project.read(path), task.read("app.py")) == (
         before,
         mine,
         rows(30, r1=5),
     )
+
+
+def test_work_staged_after_a_merge_that_git_refused_is_not_taken_for_gits_own(project, task):
+    (task.folder / "other.py").write_text(rows(4))
+    (hook := project.root / ".git/hooks/reference-transaction").write_text("#!/bin/sh\n! grep -q ORIG_HEAD\n")
+    task.git("commit", "--quiet", "--all", "--message=Work")
+    hook.chmod(0o755)
+    assert "git merge failed" in project.prl("finish", task.name, "--merge").stderr
+    hook.unlink()
+    project.write("other.py", "staged\n")
+    project.git("add", "other.py")
+    project.write("other.py", rows(3))
+    assert "uncommitted work in other.py" in project.prl("finish", task.name, "--merge").stderr
+    assert project.git("show", ":other.py") == "staged\n"
+
+
+def test_removal_keeps_the_work_that_git_does_not_see(project):
+    project.commit({"app.py": rows(3), "site.ini": "a\n", ".gitignore": "local/\n*.log\n"})
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    project.git("commit", "--quiet", "--message=Module")
+    task = WorktreeTask(project, "Fix the total").set_row(1, 5)
+    task.agent.call("write_file", path="local/tool.py", content="mine")
+    task.done().git("update-index", "--skip-worktree", "site.ini")
+    for name in ("clean", "dirty"):
+        task.git("clone", "--quiet", ".", f"local/{name}")
+    for path in ("local/.env", "site.ini", "module/new.c", "build.log", "local/dirty/app.py"):
+        (task.folder / path).write_text("mine")
+    task.git("-C", "local/dirty", "config", "core.fsmonitor", f"touch '{project.home}/ran'; :")
+    (task.folder / "local/link").symlink_to(project.root)
+    assert "not merged: build.log, local" in project.run("finish", task.name)
+    assert ": local/dirty is a repository" in project.prl("finish", task.name, "--merge").stderr
+    shutil.rmtree(task.folder / "local/dirty")
+    project.run("finish", task.name)
+    kept = project.state / "kept" / task.name
+    files = {str(file.relative_to(kept)): file.read_text() for file in kept.rglob("*") if file.is_file()}
+    assert files == dict.fromkeys(["local/.env", "local/tool.py", "module/new.c", "site.ini"], "mine")
+    assert not task.folder.exists()
+    assert not (project.home / "ran").exists()
+    assert project.read("app.py") == rows(3, r1=5)
+
+
+def test_the_given_message_gets_uncommitted_work_past_a_hook_that_checks_messages(project, task, arrive):
+    project.write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q ^fix: "$1"\n')
+    (project.root / ".git/hooks/commit-msg").chmod(0o755)
+    remote, human = add_remote(project), arrive()
+    assert "Nothing was committed" in human.failure(f"/finish {task.name} --push")
+    assert "Put --into=x before" in human.failure(f"/finish {task.name} --merge fix: it --into=x")
+    assert "Put --ready before" in human.failure(f"/pr {task.name} --yes fix: it --ready")
+    human.text(f"/finish {task.name} --push fix: first")
+    assert remote("log", "-1", "--format=%s", task.branch) == "fix: first\n"
+    (task.folder / "new.py").write_text("new\n")
+    human.text(f"/finish {task.name} --squash fix: add --verbose")
+    assert project.git("log", "-1", "--format=%s") == "fix: add --verbose\n"
+
+
+def test_looking_tells_of_a_rewritten_base_a_renamed_branch_and_a_folder_in_the_way(project, arrive):
+    project.commit({"app.py": rows(3)})
+    project.commit({"dropped.txt": "dropped\n"})
+    task, human = WorktreeTask(project, "Fix the total").done(), arrive()
+    project.git("reset", "--quiet", "--hard", "HEAD~")
+    (task.folder / "notes").write_text("a file\n")
+    project.write("notes/mine.txt", "mine")
+    assert "uncommitted work in notes/mine.txt" in (shown := human.text("/finish"))
+    assert "brings along 1 commit " in shown
+    task.git("branch", "-m", "nicer")
+    assert f"git branch -m {task.branch}" in human.text("/finish")
 
 
 def test_a_conflict_leaves_both_sides_untouched_and_can_be_handed_to_the_agent(project, task, arrive):

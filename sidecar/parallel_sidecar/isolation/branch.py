@@ -33,18 +33,20 @@ class Branch:
                 f"Git is in the midst of something in {name} ({busy} exists). /shell {name} takes you there."
             )
         if head.branch != self.worktree.branch:
-            return f"{name} is on {head.position}. Switch it back to {self.worktree.branch}."
+            is_renamed = head.branch and not await self.git.commit_of(self.worktree.ref)
+            remedy = "Rename it back with git branch -m" if is_renamed else "Switch it back to"
+            return f"{name} is on {head.position}. {remedy} {self.worktree.branch}."
         if paths := await unresolved(self.git):
             return f"{name} still has conflicts in {some(paths)}. Use /finish {name} --resolve."
         return ""
 
-    async def commit(self) -> str:
+    async def commit(self, message: str = "") -> str:
         """Commits all that is uncommitted, and returns HEAD. The agents' lines go first, by themselves."""
         title, members = one_line(self.worktree.title, 72), self.task.members
         is_merging, is_apart = bool(await self.git.commit_of("MERGE_HEAD")), False
         if members and not is_merging:
             try:
-                await self._commits.commit(self.tree, members, None, self.git.env)
+                await self._commits.commit(self.tree, members, message or None, self.git.env)
                 is_apart = True
             except GitError:
                 raise
@@ -52,12 +54,12 @@ class Branch:
                 pass
         if (await snapshot(self.git, self.worktree)).is_dirty:
             spans = {path: await self.tree.hunks(path) for path in await self._dirty_records()}
-            message = (
+            wording = (
                 ["--no-edit", "--cleanup=strip"]
                 if is_merging
-                else ["-m", f"Other changes for: {title}" if is_apart else title]
+                else ["-m", message or (f"Other changes for: {title}" if is_apart else title)]
             )
-            await self._commit_the_rest(message)
+            await self._commit_the_rest(wording)
             commit = await self.git.run("rev-parse", "HEAD")
             for member in members:
                 if files := [
@@ -88,22 +90,22 @@ class Branch:
             else "The repository has no remote. Add one with git remote add origin <url>."
         )
 
-    async def push(self) -> str:
+    async def push(self, message: str = "") -> str:
         """Commits first, never forces, and returns the remote."""
         remote = await self.remote()
-        await self.commit()
+        await self.commit(message)
         await self.git.run(
             "push", "--quiet", "--set-upstream", "--", remote, f"{self.worktree.ref}:{self.worktree.ref}"
         )
         return remote
 
-    async def bring_in(self, revision: str) -> list[str]:
+    async def bring_in(self, revision: str, message: str = "") -> list[str]:
         """Merges another branch into the worktree, and returns the files that are left with conflicts."""
         if await self.git.commit_of("MERGE_HEAD") and (left := await unresolved(self.git)):
             return left
         if problem := await self.obstacle():
             raise ParallelError(problem)
-        await self.commit()
+        await self.commit(message)
         flags = ("--quiet", "--ff", "--no-edit", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         try:
             with self.tree.tracker.holding_all():

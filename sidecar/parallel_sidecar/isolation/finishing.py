@@ -62,7 +62,7 @@ class Finishing:
         """Closes the task, and returns what to say about it."""
         worktree, outlook = branch.worktree, await self._clear_outlook(branch)
         if outlook.has_work and outlook.work.is_dirty:
-            await branch.commit()
+            await branch.commit(message)
             outlook = await self._clear_outlook(branch, is_committed=True)  # A hook may have changed it.
         if not outlook.has_work:
             said = f"{worktree.base} has all of {worktree.name} already, so nothing was merged."
@@ -86,9 +86,9 @@ class Finishing:
         self, worktree: Worktree, env: Mapping[str, str], ending: e.Ending, commit: str = ""
     ) -> list[str]:
         """From here on, nothing in the folder is taken for work, so a half-done removal does no harm."""
-        remarks = []
+        remarks: list[str] = []
         if worktree.is_ours and worktree.is_there:
-            remarks = await removing.keep_files(WritingGit(worktree.folder, env), worktree, self._state)
+            remarks, _ = await self._keep_files(worktree, env)
         for number, conflict in list(self._trees.conflicts.open.items()):
             if conflict.tree == worktree.tree and worktree.is_ours:
                 outcome = f"Its task was {ending}."
@@ -123,22 +123,25 @@ class Finishing:
             is_listed and worktree.is_there and not worktree.folder.is_symlink()
         ):
             return [f"{worktree.tree} is left as it is, since git does not know it as a worktree."]
-        remarks = []
+        remarks: list[str] = []
         if worktree.is_there:
-            inside = WritingGit(worktree.folder, git.env)
-            if nested := await removing.repositories_with_work(inside, worktree):
-                raise ParallelError(
-                    f"{worktree.tree} was not removed: {some(nested)} is a repository with work of its own. "
-                    f"Move that away or push it, then run /finish {worktree.name} again."
-                )
             # Teardown is for removing things, so only what was written before it counts as work.
-            remarks = await removing.keep_files(inside, worktree, self._state)
+            remarks, nested = await self._keep_files(worktree, git.env)
+            if nested:
+                raise ParallelError(
+                    f"{worktree.tree} was not removed: {some(nested)} is a repository of its own. "
+                    f"Move that away or delete it, then run /finish {worktree.name} again."
+                )
             remarks += await self._scripts.tear_down(worktree, seat)
         with contextlib.nullcontext() if worktree.is_there else contextlib.suppress(GitFailed):
             await git.run(
                 "worktree", "remove", "--force", worktree.tree
             )  # It unlinks links, and follows none.
         return remarks
+
+    async def _keep_files(self, worktree: Worktree, env: Mapping[str, str]) -> tuple[list[str], list[str]]:
+        written = list(self._trees.authorship.files(worktree.tree))
+        return await removing.keep_files(WritingGit(worktree.folder, env), worktree, self._state, written)
 
     async def _clear_outlook(self, branch: Branch, *, is_committed: bool = False) -> Outlook:
         outlook = await self.outlook(branch)

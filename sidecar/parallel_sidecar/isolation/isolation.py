@@ -153,18 +153,20 @@ class Isolation:
         with self._alone(worktree):
             self._journal.record(e.BaseChanged(worktree=worktree.name, base=base))
 
-    async def push(self, worktree: Worktree, seat: Seat) -> str:
+    async def push(self, worktree: Worktree, seat: Seat, message: str = "") -> str:
         """Commits its uncommitted work first. Returns the remote."""
 
         async def work() -> str:
             async with self._at_rest(worktree, seat) as branch:
                 if problem := await branch.obstacle():
                     raise ParallelError(f"Nothing was pushed. {problem}")
-                return await branch.push()
+                return await branch.push(message)
 
         return await self._chores.see_through(work())
 
-    async def hand_over(self, worktree: Worktree, seat: Seat, revision: str = "") -> Member | None:
+    async def hand_over(
+        self, worktree: Worktree, seat: Seat, revision: str = "", message: str = ""
+    ) -> Member | None:
         """Merges the base, or `revision`, into the worktree. Returns the agent that got any conflicts."""
 
         async def work() -> Member | None:
@@ -173,7 +175,7 @@ class Isolation:
                 seat, owner.model if owner and owner.pinned else None
             )  # Raises before any change.
             async with self._at_rest(worktree, seat) as branch:
-                paths = await branch.bring_in(revision or worktree.base_ref)
+                paths = await branch.bring_in(revision or worktree.base_ref, message)
             if not paths:
                 return None
             other = revision.removeprefix("refs/remotes/") or worktree.base

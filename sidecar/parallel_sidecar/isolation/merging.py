@@ -114,15 +114,34 @@ async def obstacle(target: Tree, changed: Collection[str], spared: Collection[st
         return f"Git is at work in {target.root}, or has crashed there. If none is running, delete {lock}."
     if busy:
         return f"Git is in the midst of something in {target.root} ({busy} exists). Finish that first."
-    if unsaved := target.unsaved_files().intersection(changed):
+    if unsaved := _in_the_way(target.unsaved_files(), changed):
         return f"The merge would change {some(unsaved)}, where you have unsaved changes. Save and commit."
     dirty = {*await target.git.uncommitted(), *await target.git.hidden_from_status()} - set(spared)
-    if shared := dirty.intersection(changed):
+    if shared := _in_the_way(dirty, changed):
+        spans = (span for path in shared & target.records.keys() for span in target.records[path].spans)
+        how = ": /commit takes the agents' part" * any(span.agent for span in spans)
         return (
             f"{target.root.name} has uncommitted work in {some(shared)}, which the merge would change. "
-            "Commit that first: /commit takes the agents' part."
+            f"Commit that first{how}."
         )
+    if ignored := await target.git.ignored([path for path in changed if _is_file_in(target.root, path)]):
+        return f"The merge would overwrite {some(ignored)}, which git ignores here. Move that away first."
     return ""
+
+
+def _in_the_way(paths: Collection[str], changed: Collection[str]) -> set[str]:
+    """A file that becomes a folder, or a folder that becomes a file, displaces what is there too."""
+    files = set(changed)
+    taken = files.union(*map(_folders_of, files))
+    return {path for path in paths if path in taken or not files.isdisjoint(_folders_of(path))}
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[:at] for at, letter in enumerate(path) if letter == "/"]
+
+
+def _is_file_in(root: Path, path: str) -> bool:
+    return os.path.isfile(file := root / path) and os.path.realpath(file.parent) == str(file.parent)
 
 
 async def half_written(git: WritingGit, merge: MergeBegun) -> list[str]:
@@ -131,7 +150,10 @@ async def half_written(git: WritingGit, merge: MergeBegun) -> list[str]:
         return []
     changed = set(await _changed(git, merge.before, merge.after))
     rows = await git.names("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    dirty = [row[3:] for row in rows if row[3:] in changed]
+    # A version in the index that is neither side's was staged by the human.
+    other = set(await git.names("diff-index", "--cached", "-z", "--name-only", merge.after, "--"))
+    theirs = {row[3:] for row in rows if row[0] not in " ?" and row[3:] in other}
+    dirty = [row[3:] for row in rows if row[3:] in changed and row[3:] not in theirs]
     return await asyncio.to_thread(lambda: [path for path in dirty if _is_gits(git, merge.after, path)])
 
 

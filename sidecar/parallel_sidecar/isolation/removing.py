@@ -1,5 +1,6 @@
 """Putting away what a worktree holds that was not merged, and removing it."""
 
+import asyncio
 import contextlib
 import filecmp
 import itertools
@@ -8,11 +9,10 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from parallel_sidecar.isolation.belongings import ignored_in
+from parallel_sidecar.isolation.leftovers import leftovers_in
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.isolation.snapshot import OURSELVES, snapshot
 from parallel_sidecar.isolation.worktrees import Worktree
-from parallel_sidecar.tree.disk import is_secret
 from parallel_sidecar.tree.writing_git import GitFailed, WritingGit
 
 KEPT_REFS = "refs/parallel/kept/"
@@ -51,8 +51,10 @@ async def keep_unmerged(git: WritingGit, worktree: Worktree, commits: Iterable[s
     return [f"What was not merged is kept: git branch {worktree.name} {ref} brings it back."]
 
 
-async def keep_files(git: WritingGit, worktree: Worktree, state: Path) -> list[str]:
-    """What a folder holds beyond its commits. No build makes a secret again, so a changed one is copied."""
+async def keep_files(
+    git: WritingGit, worktree: Worktree, state: Path, written: Iterable[str]
+) -> tuple[list[str], list[str]]:
+    """Keeps what a folder holds beyond its commits. Returns what to say, and repositories with work in it."""
     found, root = await snapshot(git, worktree), Path(worktree.root)
     kept = await git.commit_of(KEPT_REFS + worktree.name)
     trees = await git.run("rev-parse", f"{found.commit}^{{tree}}", f"{kept or found.commit}^{{tree}}")
@@ -60,31 +62,19 @@ async def keep_files(git: WritingGit, worktree: Worktree, state: Path) -> list[s
     remarks = await keep_unmerged(
         git, worktree, [None if is_kept else found.commit, await git.commit_of(worktree.ref)]
     )
-    folder, copied = kept_folder(state, worktree), []
-    for path in [*found.secrets, *filter(is_secret, await ignored_in(git))]:
+    left, folder = await leftovers_in(git, worktree, found, written), kept_folder(state, worktree)
+
+    def copy(path: str) -> bool:
         file = worktree.folder / path
-        if (
-            file.is_file()
-            and not file.is_symlink()
-            and not any(_same(file, at / path) for at in (root, folder))
-        ):
+        if is_new := not any(_same(file, at / path) for at in (root, folder)):
             shutil.copy2(file, free_place(folder / path))
-            copied.append(path)
-    return remarks + [f"Not merged, as likely secrets, but copied to {folder}: {some(copied)}."] * bool(
-        copied
-    )
+        return is_new
 
-
-async def repositories_with_work(git: WritingGit, worktree: Worktree) -> list[str]:
-    """Nested repositories, and submodules with work that exists only here. Removal would erase it."""
-    found = (await snapshot(git, worktree)).repositories
-    rows = await git.names("ls-files", "--stage", "-z")
-    for path in (row.partition("\t")[2] for row in rows if row.startswith("160000 ")):
-        if (worktree.folder / path / ".git").exists():
-            inner = WritingGit(worktree.folder / path, git.env)
-            unpushed = await inner.run("rev-list", "-1", "--all", "--not", "--remotes", "--tags")
-            found += [path] * bool(unpushed or await inner.run("status", "--porcelain"))
-    return found
+    if copied := await asyncio.to_thread(lambda: list(filter(copy, left.files))):
+        remarks.append(
+            f"Not merged, as ignored files or likely secrets, but copied to {folder}: {some(copied)}."
+        )
+    return remarks, left.repositories
 
 
 async def remove_branch(git: WritingGit, worktree: Worktree) -> list[str]:

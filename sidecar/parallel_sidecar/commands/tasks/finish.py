@@ -7,7 +7,7 @@ from parallel_sidecar.commands import loose_ends
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word, fixed
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.errands import with_progress
-from parallel_sidecar.commands.tasks.naming import worktree_argument, worktree_meant
+from parallel_sidecar.commands.tasks.naming import refuse_late_flag, worktree_argument, worktree_meant
 from parallel_sidecar.commands.tasks.outlook import outlook_view
 from parallel_sidecar.commands.tasks.places import facts_of
 from parallel_sidecar.commands.tasks.pulls_closing import close_merged, was_merged_on_github
@@ -65,7 +65,8 @@ def _read(text: str) -> Order:
             order = order._replace(is_agreed=True)
         elif not word.startswith("-") and not order.name:
             order = order._replace(name=word)
-        elif not word.startswith("-") and order.way in ("--merge", "--squash"):
+        elif not word.startswith("-") and order.way not in ("", "--discard"):
+            refuse_late_flag(text, [*_WAYS, "--into=", "--yes"], "message")
             return order._replace(message=text)
         else:
             raise ParallelError(f'/finish does not take "{word[:60]}" here. {USAGE}')
@@ -75,13 +76,13 @@ def _read(text: str) -> Order:
 
 async def _carry_out(caller: Caller, worktree: Worktree, order: Order, dialog: Dialog) -> View:
     if order.way == "--push":
-        remote = await caller.workspace.isolation.push(worktree, caller.seat)
+        remote = await caller.workspace.isolation.push(worktree, caller.seat, order.message)
         text = (
             f"Pushed {worktree.branch} to {remote}. The task stays; /pr {worktree.name} opens a pull request."
         )
         return MessageView(text=visible(text), data=facts_of(worktree) | {"remote": remote})
     if order.way == "--resolve":
-        return await _hand_over(caller, worktree)
+        return await _hand_over(caller, worktree, order.message)
     if order.way == "--discard" and not order.is_agreed and (stakes := await _at_stake(caller, worktree)):
         await dialog.confirm(f"Discard {worktree.name}?", stakes, "Discard it", "--yes")
     try:
@@ -93,7 +94,7 @@ async def _carry_out(caller: Caller, worktree: Worktree, order: Order, dialog: D
         body = f"It conflicts with {worktree.base} in {some(conflict.paths)}. Nothing was changed."
         if await dialog.ask(f"{worktree.name} does not merge cleanly", body, choices) != "agent":
             raise
-        return await _hand_over(caller, worktree)
+        return await _hand_over(caller, worktree, order.message)
 
 
 async def end(caller: Caller, worktree: Worktree, ending: Ending, message: str = "") -> MessageView:
@@ -103,6 +104,8 @@ async def end(caller: Caller, worktree: Worktree, ending: Ending, message: str =
     ends = loose_ends.ends_of(isolation.tasks.of_worktree(worktree).members)
     if ends and ending != "discarded":
         said.append(f"Left undone:\n{loose_ends.listed(caller, ends)}")
+    if (pull := caller.workspace.pulls.by_task.get(worktree.name)) and pull.state == "open":
+        said.append(f"Its pull request is still open, and no longer watched: {pull.url}")
     has_lost_its_folder = worktree.is_ours and worktree.tree == caller.tree.id
     return MessageView(
         text=visible("\n".join(said or [f"Removed {worktree.name}."])),
@@ -128,8 +131,8 @@ async def _at_stake(caller: Caller, worktree: Worktree) -> str:
     return f"{worktree.name} has work that {worktree.base} lacks, in {some(paths)}." if paths else ""
 
 
-async def _hand_over(caller: Caller, worktree: Worktree) -> View:
-    if not (member := await caller.workspace.isolation.hand_over(worktree, caller.seat)):
+async def _hand_over(caller: Caller, worktree: Worktree, message: str) -> View:
+    if not (member := await caller.workspace.isolation.hand_over(worktree, caller.seat, message=message)):
         text = f"{worktree.name} now has all of {worktree.base}, without a conflict."
         return MessageView(text=visible(text), data=facts_of(worktree))
     text = (
@@ -149,7 +152,7 @@ COMMANDS = (
             worktree_argument("Which task"),
             Argument("--merge|--squash|--push|--discard", "text", "How", choices=fixed(**_WAYS), asked=False),
         ),
-        details="Its uncommitted work is included. Words after `--merge` or `--squash` are the commit's "
+        details="Its uncommitted work is included. Words after the task and the flags are the commit's "
         "message. `--resolve` hands conflicts to its agent, `--into=branch` changes the branch that it "
         "merges into, and `--yes` discards without asking.",
     ),

@@ -1,9 +1,20 @@
 """How commands name a task."""
 
+from collections.abc import Collection
+
 from parallel_sidecar.commands.command import Argument, Caller
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.protocol.text import one_line, visible
+
+
+def refuse_late_flag(text: str, flags: Collection[str], what: str) -> None:
+    """At the end of a message, a flag would be taken for one of its words, and have no effect."""
+    last = "".join(text.split()[-1:])
+    if "".join(last.lower().partition("=")[:2]) in flags:
+        raise ParallelError(
+            f"Put {last[:60]} before the {what}. If it is part of that, put it in `backticks`."
+        )
 
 
 def worktree_names(caller: Caller) -> dict[str, str]:

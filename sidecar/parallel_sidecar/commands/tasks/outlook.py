@@ -7,12 +7,14 @@ from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.diffs import capture
 from parallel_sidecar.commands.tasks.places import facts_of
 from parallel_sidecar.commands.team_rows import verification_rows
+from parallel_sidecar.isolation.belongings import ignored_in
 from parallel_sidecar.isolation.finishing import Outlook
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.isolation.tasks import Task
 from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, ListView, Location, Row
+from parallel_sidecar.tree.writing_git import WritingGit
 
 LISTED_FILES = 100
 
@@ -24,10 +26,14 @@ async def outlook_view(caller: Caller, worktree: Worktree, remarks: list[str]) -
     reviews = await ratings.rating_rows_for(caller, worktree.tree)
     notes = [*remarks, *filter(None, [worktree.problem]), *_left_out(outlook)]
     notes += [f"The {script} script {said}." for script, said in worktree.script_problems.items() if said]
+    notes += await _not_its_own(caller, worktree, outlook)
+    if (pull := caller.workspace.pulls.by_task.get(name)) and pull.state == "open":
+        notes.append(f"Its pull request #{pull.number} is open. Finishing here does not close that.")
     rows = [
         _merge_row(worktree, outlook),
         *(Row(id=f"note/{n}", label=visible(note), state="warning") for n, note in enumerate(notes)),
         _changes_row(name, files),
+        *await _ignored(caller, worktree),
         *_verification(task),
         *(reviews or [Row(id="review", label="Not reviewed", actions=[_action("Review", name)])]),
         *_loose_ends(task),
@@ -65,11 +71,27 @@ def _left_out(outlook: Outlook) -> list[str]:
     return [f"Left out, as {kind}: {some(paths)}." for kind, paths in kinds.items() if paths]
 
 
+async def _not_its_own(caller: Caller, worktree: Worktree, outlook: Outlook) -> list[str]:
+    """After a reset or a rebase of the base, or `--into`, the task rests on commits that the base lacks."""
+    git = WritingGit(worktree.folder, caller.workspace.isolation.env(caller.seat))
+    if not (fork := await git.ask("merge-base", worktree.start, outlook.work.commit)):
+        return []
+    extra = int(await git.run("rev-list", "--count", f"{outlook.trial.base}..{fork}"))
+    said = f"It brings along {count(extra, 'commit')} from before it began, which {worktree.base} lacks."
+    return [said] * bool(extra and outlook.has_work)
+
+
+async def _ignored(caller: Caller, worktree: Worktree) -> list[Row]:
+    git = WritingGit(worktree.folder, caller.workspace.isolation.env(caller.seat))
+    paths = set(await ignored_in(git)) - worktree.brought.keys() if worktree.is_ours else ()
+    return [Row(id="ignored", label=visible(f"Ignored by git, so not merged: {some(paths)}"))] * bool(paths)
+
+
 def _changes_row(name: str, files: list[DiffFile]) -> Row:
     children = [
         Row(
             id=f"file/{file.path}",
-            label=visible(file.path),
+            label=visible(some([file.path])),
             detail=file.note or "{}, +{} -{}".format(file.status, *line_counts([file])),
             location=Location(file=file.file, line=file.hunks[0].line if file.hunks else 0)
             if file.status != "deleted"

@@ -57,7 +57,8 @@ async def _tend(caller: Caller, worktree: Worktree, order: Order, notes: list[st
     if order.title or flags & _OPENING:
         raise ParallelError(f"{name} has the open pull request {seen.url}. Edit it there.")
     if "--push" in flags:
-        notes.append(f"Pushed {worktree.branch} to {await workspace.isolation.push(worktree, caller.seat)}.")
+        remote = await workspace.isolation.push(worktree, caller.seat, seen.title)
+        notes.append(f"Pushed {worktree.branch} to {remote}.")
         watch.expect_change()
     if "--ready" in flags and seen.is_draft:
         await _gh(caller, worktree).mark_ready(seen.url)

@@ -195,7 +195,7 @@ class Opening:
 
     async def _send(self, route: Route, text: Text, *, is_draft: bool) -> View:
         worktree, seat = self._worktree, self._caller.seat
-        await self._workspace.isolation.push(worktree, seat)
+        await self._workspace.isolation.push(worktree, seat, text.title)
         if url := await self._existing(route):
             note = f"It was open already, so your text was not sent:\n{text.title}\n\n{text.body}".strip()
             return await linked_view(self._caller, worktree, url, note)

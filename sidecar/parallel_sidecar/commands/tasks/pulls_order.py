@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from parallel_sidecar.commands.tasks.naming import refuse_late_flag
 from parallel_sidecar.errors import ParallelError
 
 FLAGS = {
@@ -45,4 +46,5 @@ def read_order(text: str) -> Order:
         at = found.end()
     if (alone := _ALONE & flags.keys()) and (len(flags.keys() - {"--yes"}) > 1 or text[at:]):
         raise ParallelError(f"{min(alone).rstrip('=')} goes with nothing else. {USAGE}")
+    refuse_late_flag(text[at:], FLAGS, "title")
     return Order(name, flags, text[at:])

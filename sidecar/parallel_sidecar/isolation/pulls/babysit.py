@@ -126,7 +126,8 @@ class Babysit:
         await self._isolation.ensure(self._worktree, self.seat)
         if not await self._is_ahead(pull) or not self._is_current(sitting):
             return False
-        await self._isolation.push(self._worktree, self.seat)
+        title = self._around.pulls.by_task[self._worktree.name].title
+        await self._isolation.push(self._worktree, self.seat, title)
         self._around.journal.record(e.BabysitPushed(worktree=self._worktree.name))
         self._say(Ready(text=f"Babysit pushed a fix to #{pull.number} ({self._worktree.name})."))
         return True
