@@ -6,6 +6,7 @@ from pathlib import Path
 from parallel_sidecar.bridges.hosts import Hosts
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.deliberation.deliberations import Deliberations
+from parallel_sidecar.deliberation.transports.publisher import Publisher
 from parallel_sidecar.fit import lead, orchestration, verification
 from parallel_sidecar.fit.crew import Crew
 from parallel_sidecar.fit.drift import Drifts
@@ -107,6 +108,7 @@ class Workspace:
         self.arenas, self.cards = Arenas(around), Cards(around)
         self.deliberations = Deliberations(around, self.errands, self.shelf, self.model)
         self.lanes = Lanes(around, self.deliberations, self.errands)
+        self.publisher = Publisher(around, self.deliberations)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}

@@ -44,7 +44,7 @@ class GitHub:
         self.project, self.folder = project, project.home / "github"
         (programs := self.folder / "bin").mkdir(parents=True)
         state = {"repository": REPOSITORY, "user": "tester", "has_drafts": True, "calls": [], "pulls": []}
-        state |= {"issues": [], "checks": {}, "logs": {}, "failures": {}}
+        state |= {"issues": [], "checks": {}, "logs": {}, "failures": {}, "labels": []}
         (self.folder / "state.json").write_text(json.dumps(state))
         words = shlex.join([sys.executable, "-IS", gh_program.__file__, str(self.folder)])
         (programs / "gh").write_text(f'#!/bin/sh\nexec {words} "$@"\n')

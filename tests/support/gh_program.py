@@ -19,10 +19,17 @@ FLAGS = {
     "issue list": f"app= assignee= author= label= limit= mention= milestone= repo= search= state= "
     f"type= web {_FORMAT}",
     "issue view": f"comments repo= web {_FORMAT}",
+    "label create": "color= description= force repo=",
     "pr create": "assignee= attach= base= body= body-file= draft dry-run editor fill fill-first fill-verbose "
     "head= label= milestone= no-maintainer-edit project= recover= repo= reviewer= template= title= web",
+    "pr edit": "add-assignee= add-label= add-project= add-reviewer= attach= base= body= body-file= "
+    "milestone= remove-assignee= remove-label= remove-milestone remove-project= remove-reviewer= repo= "
+    "title=",
     "pr list": f"app= assignee= author= base= draft head= label= limit= repo= search= state= web {_FORMAT}",
+    "pr merge": "admin author-email= auto body= body-file= delete-branch disable-auto match-head-commit= "
+    "merge rebase repo= squash subject=",
     "pr ready": "repo= undo",
+    "pr review": "approve body= body-file= comment repo= request-changes",
     "pr view": f"comments repo= web {_FORMAT}",
     "repo view": f"branch= web {_FORMAT}",
     "run view": f"attempt= exit-status job= log log-failed repo= verbose web {_FORMAT}",
@@ -56,6 +63,8 @@ def read_line(words):
         name, has_value, value = word[2:].partition("=")
         if not word.startswith("-"):
             operands.append(word)
+        elif name in ("add-label", "remove-label") and f"{name}=" in known:
+            flags.setdefault(name.replace("-", "_"), []).extend(value.split(","))
         elif word.startswith("--") and f"{name}=" in known:
             flags[name.replace("-", "_")] = value if has_value else next(rest)
         elif word[2:] in known:
@@ -123,8 +132,56 @@ class Server:
 
     def pr_list(self, repo, head, state="open", limit="30"):
         self._require(repo)
-        pulls = [p for p in self.state["pulls"] if (p["headRefName"], p["state"].lower()) == (head, state)]
+        pulls = [
+            p
+            for p in self.state["pulls"]
+            if p["headRefName"] == head and state in ("all", p["state"].lower())
+        ]
+        for pull in pulls if state == "all" else ():
+            self.follow(pull)
         return pulls[::-1][: int(limit)]
+
+    def label_create(self, name, repo):
+        self._require(repo)
+        if name in self.state["labels"]:
+            raise Refusal(
+                f'label with name "{name}" already exists; use `--force` to update its color and description'
+            )
+        self.state["labels"].append(name)
+        return ""
+
+    def pr_edit(self, url, add_label=(), remove_label=()):
+        for name in {*add_label, *remove_label} - {*self.state["labels"]}:
+            raise Refusal(f"'{name}' not found")
+        kept = [one for one in self._pull(url)["labels"] if one["name"] not in (*add_label, *remove_label)]
+        self._pull(url)["labels"] = kept + [{"name": name} for name in add_label]
+        return url
+
+    def pr_review(self, url, body_file, approve=False, request_changes=False, comment=False):
+        assert approve + request_changes + comment == 1
+        pull, user = self._pull(url), self.state["user"]
+        if not comment and pull["author"]["login"] == user:
+            what = "approve" if approve else "request changes on"
+            raise Refusal(f"failed to create review: GraphQL: Review Can not {what} your own pull request")
+        state = "APPROVED" if approve else "COMMENTED" if comment else "CHANGES_REQUESTED"
+        with open(body_file, encoding="utf-8") as file:
+            pull["reviews"].append({"author": {"login": user}, "state": state, "body": file.read()})
+        return ""
+
+    def pr_merge(self, url, merge, match_head_commit, subject):
+        self.follow(pull := self._pull(url))
+        if pull["isDraft"] or pull["headRefOid"] != match_head_commit:
+            raise Refusal("GraphQL: The pull request is a draft, or its head was modified (mergePullRequest)")
+        commit = self.merge(self.state["repository"], pull["baseRefName"], match_head_commit, subject)
+        pull.update(state="MERGED", mergeCommit={"oid": commit})
+        return ""
+
+    def merge(self, slug, base, head, subject):
+        tree = self.git(slug, "merge-tree", "--write-tree", base, head)
+        identity = ("-c", "user.name=Host", "-c", "user.email=noreply@example.invalid")
+        commit = self.git(slug, *identity, "commit-tree", "-p", base, "-p", head, "-m", subject, tree)
+        self.git(slug, "update-ref", f"refs/heads/{base}", commit)
+        return commit
 
     def pr_ready(self, url):
         self._pull(url)["isDraft"] = False
@@ -166,6 +223,8 @@ class Server:
             "headRepositoryOwner": {"id": "U_1", "login": source.partition("/")[0]},
             "mergeCommit": None,
             "reviewDecision": "",
+            "labels": [],
+            "reviews": [],
             **fields,
         }
         self.state["pulls"].append(pull)

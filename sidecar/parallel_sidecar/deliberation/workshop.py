@@ -34,7 +34,10 @@ class Workshop:
 
     async def commit(self, idea: Idea) -> str:
         """Commits whatever is uncommitted there, and returns HEAD."""
+        is_first = idea.progress in ("", "in-progress")
+        text = "implement FINAL.md" if is_first else f"changes after review {idea.round(idea.review)}"
+        subject = f"[{idea.implementer}] {idea.slug}: {text}"
         try:
-            return await self.isolation.commit(await self.worktree(idea), self._seat)
+            return await self.isolation.commit(await self.worktree(idea), self._seat, subject)
         except ParallelError as error:
             raise ParallelError(f"The work on {branch_of(idea)} could not be committed. {error}") from error

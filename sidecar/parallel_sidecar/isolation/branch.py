@@ -70,25 +70,7 @@ class Branch:
 
     async def remote(self) -> str:
         """Where the branch is pushed."""
-        names, branch = (await self.git.run("remote")).split(), self.worktree.branch
-        keys = (
-            f"branch.{branch}.pushRemote",
-            "remote.pushDefault",
-            f"branch.{branch}.remote",
-            f"branch.{self.worktree.base}.remote",
-        )
-        wanted = [
-            *[await self.git.ask("config", key) for key in keys],
-            "origin",
-            *(names if len(names) == 1 else []),
-        ]
-        if found := next((name for name in wanted if name and name in names), None):
-            return found
-        raise ParallelError(
-            "There are several remotes. Choose one with git config remote.pushDefault <name>."
-            if names
-            else "The repository has no remote. Add one with git remote add origin <url>."
-        )
+        return await push_remote(self.git, self.worktree.branch, self.worktree.base)
 
     async def push(self, message: str = "") -> str:
         """Commits first, never forces, and returns the remote."""
@@ -128,3 +110,25 @@ class Branch:
                 await git.run("commit", "--quiet", *message, **found.env)
             await git.run("reset", "--quiet")
         await self.tree.lookout.catch_up()
+
+
+async def push_remote(git: WritingGit, branch: str, base: str) -> str:
+    names = (await git.run("remote")).split()
+    keys = (
+        f"branch.{branch}.pushRemote",
+        "remote.pushDefault",
+        f"branch.{branch}.remote",
+        f"branch.{base}.remote",
+    )
+    wanted = [
+        *[await git.ask("config", key) for key in keys],
+        "origin",
+        *(names if len(names) == 1 else []),
+    ]
+    if found := next((name for name in wanted if name and name in names), None):
+        return found
+    raise ParallelError(
+        "There are several remotes. Choose one with git config remote.pushDefault <name>."
+        if names
+        else "The repository has no remote. Add one with git remote add origin <url>."
+    )

@@ -114,14 +114,14 @@ class Isolation:
         self.scripts.set_up(worktree, seat)
         return worktree
 
-    async def commit(self, worktree: Worktree, seat: Seat) -> str:
+    async def commit(self, worktree: Worktree, seat: Seat, subject: str = "") -> str:
         """Commits its uncommitted work, and returns HEAD."""
 
         async def work() -> str:
             async with self._at_rest(worktree, seat) as branch:
                 if problem := await branch.obstacle():
                     raise ParallelError(problem)
-                return await branch.commit()
+                return await branch.commit(subject)
 
         return await self._chores.see_through(work())
 

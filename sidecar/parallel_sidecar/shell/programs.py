@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import shutil
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
@@ -56,6 +57,14 @@ async def output_of(
         cause = one_line(without_escapes((said or output).decode(errors="replace")), 400)
         raise ProgramFailed(f"{name} failed: {cause.rstrip('.') or f'exit code {code}'}.", code)
     return output
+
+
+@contextlib.contextmanager
+def as_file(text: str) -> Iterator[Path]:
+    """For a text that is too long for an argument."""
+    with tempfile.TemporaryDirectory(prefix="parallel-text-") as scratch:
+        (file := Path(scratch, "text")).write_bytes(text.encode())
+        yield file
 
 
 async def _all(name: str, stream: asyncio.StreamReader | None) -> bytes:

@@ -149,7 +149,7 @@ class Git:
         """
         if (listed := self._listed.get(f"{commit}:{path}")) == "":
             return None
-        if listed and like is not None and _is_object(like, listed):
+        if listed and like is not None and is_object(like, listed):
             return like
         content = await asyncio.to_thread(self._blob, f"{commit}:{path}") if commit else None
         if content and content != like and self._converts:
@@ -355,7 +355,7 @@ def _names(output: bytes) -> list[str]:
     return output.decode(errors="replace").split("\0")[:-1]
 
 
-def _is_object(content: bytes, name: str) -> bool:
+def is_object(content: bytes, name: str) -> bool:
     stored = b"blob %d\0%s" % (len(content), content)
     return hashlib.new("sha1" if len(name) == 40 else "sha256", stored).hexdigest() == name
 

@@ -16,7 +16,6 @@ VERBS = {
     "stop": Verb("Stop an idea that is under way", driving.stop),
     **spending.VERBS,
     **publishing.VERBS,
-    "init": Verb("Make parley-deck/", driving.init),
 }
 
 

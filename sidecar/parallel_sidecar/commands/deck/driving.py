@@ -1,35 +1,18 @@
-"""`/deck continue`, `answer`, `stop` and `init`."""
+"""`/deck continue`, `answer` and `stop`."""
 
 import asyncio
 from typing import Any
 
 from parallel_sidecar.commands.command import Caller, first_word
 from parallel_sidecar.commands.deck.naming import idea_meant, idea_names, split_flags
-from parallel_sidecar.deliberation import kickoff
 from parallel_sidecar.deliberation.deliberations import Drive, Narrowing
-from parallel_sidecar.deliberation.files.deck import FOLDER, RULES, Deck
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.plan import next_step, phase_of
-from parallel_sidecar.deliberation.rules import TRANSPORTS
 from parallel_sidecar.deliberation.steps import Question, Rest, Step, Work
 from parallel_sidecar.deliberation.workshop import worktree_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.protocol.views import Action, ListView, MessageView, Row, Tone, View
-
-
-async def init(caller: Caller, text: str) -> View:
-    flags, rest = split_flags(text, (), ("transport",))
-    wanted = (flags.get("transport") or rest).lower()
-    if not (fitting := [name for name in TRANSPORTS if wanted in ("", name, name.partition("-")[0])]):
-        raise ParallelError(f"The transport is one of {', '.join(TRANSPORTS)}.")
-    made = await kickoff.make_deck(caller.tree, fitting[0])
-    transport = Deck(caller.tree.disk).transport
-    said = f"Made {', '.join(made)}." if made else f"{FOLDER}/ is complete already."
-    said += f" Its transport stays {transport}; change that line in {RULES}." * (
-        bool(wanted) and transport != fitting[0]
-    )
-    return MessageView(text=said, data={"made": made, "transport": transport})
 
 
 async def go_on(caller: Caller, text: str) -> View:

@@ -1,10 +1,9 @@
 """The user's own `gh`. A value always shares a word with its flag, so that none is read as a flag."""
 
 import re
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
@@ -12,7 +11,7 @@ from pydantic_core import from_json
 
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.pulls.answers import Account, Answer, ListedPull, Pull, Repository
-from parallel_sidecar.shell.programs import NotInstalled, ProgramFailed, output_of
+from parallel_sidecar.shell.programs import NotInstalled, ProgramFailed, as_file, output_of
 
 A = TypeVar("A", bound=Answer)
 _NEEDS_LOGIN = 4
@@ -58,8 +57,7 @@ class Gh:
     ) -> str:
         """Returns the URL. Given a head, gh neither pushes nor forks."""
         flags = [f"--repo={into.address}", f"--base={base}", f"--head={head}", f"--title={title}"]
-        with tempfile.TemporaryDirectory(prefix="parallel-pr-") as scratch:
-            (file := Path(scratch, "body.md")).write_bytes(body.encode())
+        with as_file(body) as file:
             try:
                 said = await self._run(
                     "pr", "create", *flags, f"--body-file={file}", *["--draft"] * is_draft, seconds=90
@@ -74,6 +72,28 @@ class Gh:
 
     async def mark_ready(self, url: str) -> None:
         await self._run("pr", "ready", url)
+
+    async def relabel(self, into: Repository, url: str, add: Sequence[str], remove: Sequence[str]) -> None:
+        """Labels that the repository lacks are made, and the others keep their colours."""
+        for name in add:
+            try:
+                await self._run("label", "create", name, f"--repo={into.address}")
+            except ProgramFailed as failure:
+                if "already exists" not in str(failure):
+                    raise
+        flags = [*(f"--add-label={name}" for name in add), *(f"--remove-label={name}" for name in remove)]
+        await self._run("pr", "edit", url, *flags)
+
+    async def review(
+        self, url: str, verdict: Literal["approve", "request-changes", "comment"], body: str
+    ) -> None:
+        with as_file(body) as file:
+            await self._run("pr", "review", url, f"--{verdict}", f"--body-file={file}")
+
+    async def merge(self, url: str, head: str, subject: str) -> None:
+        """With a merge commit, and only if `head` is still its last commit."""
+        flags = ("--merge", f"--match-head-commit={head}", f"--subject={subject}")
+        await self._run("pr", "merge", url, *flags, seconds=90)
 
     async def log(self, repository: Repository, job: str) -> str:
         """Of the steps that failed or, if none did, as when the job timed out, of all."""

@@ -29,15 +29,20 @@ class Route(NamedTuple):
 
 async def route_of(branch: Branch, gh: Gh, base: str = "") -> Route:
     git, remote = branch.git, await branch.remote()
-    source = into = await gh.repository()
-    if (slug := await _slug_of(git, remote, "--push")) and slug != into.slug.lower():
-        source = await gh.repository(f"{into.host}/{slug}")
+    into = await gh.repository()
+    source = await pushed_to(git, remote, gh, into)
     home = await _remote_of(git, into) or remote
     names = [base] if base else await names_of_base(branch)
     for name in names:
         if commit := await git.commit_of(f"refs/remotes/{home}/{name}"):
             return Route(remote, source, into, name, commit)
     return Route(remote, source, into, names[0], None)
+
+
+async def pushed_to(git: WritingGit, remote: str, gh: Gh, usual: Repository) -> Repository:
+    """The repository behind a remote. `usual` is the one that gh takes this clone for."""
+    slug = await _slug_of(git, remote, "--push")
+    return await gh.repository(f"{usual.host}/{slug}") if slug and slug != usual.slug.lower() else usual
 
 
 async def names_of_base(branch: Branch) -> list[str]:
