@@ -75,6 +75,8 @@ async def test_the_tree_lenses_and_faults_follow_an_idea_to_its_signed_plan(proj
     editor.open(path := f"{IDEA}/consensus.md")
     lenses, filed = await titles(editor, path), project.read(path)
     assert filed.split("\n")[lenses["Sign off"].range.start.line] == "## Signoffs"
+    assert "Revert" not in lenses and any(title.startswith("Ask bob") for title in lenses)
+    assert (await editor.run("/agents"))["rows"] == []
     assert lenses["Block…"].command.arguments[1] == {"input": "Your reason"}
 
     editor.save(f"{filed}\n### Signoff: eve — 2026-01-01\nStatus: ACCEPT\n", path)

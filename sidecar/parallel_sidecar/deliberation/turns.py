@@ -43,6 +43,7 @@ class Turns:
         self._sitting, self._idea, self._scribe = sitting, idea, sitting.scribe
         self._team, self._journal = sitting.around.team, sitting.around.journal
         self._members: list[Member] = []
+        self._filers: list[Member] = []
         self._began, self._allowed = time.monotonic(), budget.allowances(idea)
 
     async def run(self, turns: list[Turn]) -> None:
@@ -52,6 +53,7 @@ class Turns:
             self._sitting.endpoint(roster.participant(turn.agent))
         with self._noticing_changes(turns):
             results = await asyncio.gather(*map(self._take, turns), return_exceptions=True)
+        self._team.clear(self._filers)  # An idea takes dozens of turns. Those that failed stay in sight.
         for result in results:
             if isinstance(result, BaseException) and not isinstance(result, Tampered):
                 raise result
@@ -86,6 +88,7 @@ class Turns:
                 unpriced=spent.unpriced,
             )
         if not (problem := await self._file(turn, member)):
+            self._filers += [member] * (not turn.is_building)
             return scribe.log("agent.finished", **facts)
         if verdict and not verdict.is_its_fault:
             return None

@@ -13,6 +13,7 @@ from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
 from parallel_sidecar.commands.tasks.kanban_view import card_lenses
+from parallel_sidecar.deliberation.survey import slug_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.planning.kanban import FILE
 from parallel_sidecar.protocol.link import Json
@@ -25,7 +26,10 @@ from parallel_sidecar.tree.hunks import Lines, diff, survivors
 async def lenses(caller: Caller, path: str) -> list[Json]:
     placed = card_lenses(caller) if path == FILE else deck_lenses(caller, path)
     for hunk in await agent_hunks(caller, path):
-        placed += [] if hunk.kept else [(first_line(caller, path, hunk), hunk_actions(caller, path, hunk))]
+        if not hunk.kept:
+            ask, *others = hunk_actions(caller, path, hunk)
+            # What a participant has filed is not to be kept or reverted.
+            placed.append((first_line(caller, path, hunk), [ask, *others * (not slug_of(path))]))
     found = []
     for line, actions in placed:
         start = {"line": line, "character": 0}

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from parallel_sidecar.config.endpoint import Endpoint, choose_endpoint, known_keys, on_its_own_server
@@ -143,8 +143,8 @@ class Team:
         if tasks:
             await asyncio.wait(tasks)
 
-    def clear(self) -> list[str]:
-        finished = [member.alias for member in self.board.listed() if not member.is_live]
+    def clear(self, among: Sequence[Member] | None = None) -> list[str]:
+        finished = [one.alias for one in (self.board.listed() if among is None else among) if not one.is_live]
         if finished:
             self._journal.record(e.Cleared(agents=finished))
         for alias in finished:
