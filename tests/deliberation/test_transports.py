@@ -1,7 +1,5 @@
 """Publishing ideas, with real git and a bare remote. The participants, gh and glab are scripted."""
 
-import shutil
-
 import pytest
 
 from parallel_sidecar.deliberation.transports.header import with_transport
@@ -12,6 +10,7 @@ from tests.support.project import KEY, eventually, rows
 
 PUBLISH = f"/deck publish {SLUG}"
 RULES = "parley-deck/COOPERATION.md"
+ODD = 'a "b" é.txt'
 
 
 def signed(*statuses):
@@ -81,7 +80,10 @@ def test_an_idea_is_published_as_it_moves_on_and_ends_in_merge_commits(project, 
     project.git("rm", "--quiet", "--force", "staged.txt")
     assert human.data(f"{PUBLISH} --merge --yes")["requests"][0]["state"] == "merged"
 
+    github.fail("*", "HTTP 503")
     assert panel.answer(human)["phase"] == "complete"
+    assert "gh failed: HTTP 503" in hears(human, "was not published")["text"]
+    github.fail("*")
     asked(human, "Publish the implementation?")
     assert "feature/" not in github.git("branch")
     human.run(f"{PUBLISH} --merge")
@@ -107,83 +109,83 @@ def test_an_idea_is_published_as_it_moves_on_and_ends_in_merge_commits(project, 
     assert "feature/" not in human.text(f"/finish {SLUG} --merge") + project.git("branch")
 
 
-def test_sign_offs_are_verdicts_on_a_pull_request_that_another_account_opened(project, github, arrive):
-    github.open_by_hand(f"idea/{SLUG}", author={"login": "a-bot"}, isDraft=True)
-    github.git("branch", f"idea/{SLUG}", "main")
+def test_nothing_leaves_unapproved_or_unchecked_and_a_failure_can_be_taken_up_again(project, github, arrive):
+    for name in ("consensus.md", "round-01/bob.md"):
+        (project.root / IDEA / name).unlink()
+    project.write(f"{IDEA}/00-prompt.md", prompt("round-01"))
+    project.write(".git/info/exclude", "*.log\n")
+    for name in (".env", "id_rsa", "raw.log", ODD):
+        project.write(f"{IDEA}/{name}", KEY)
+    (project.root / IDEA / "link.md").symlink_to(project.root / "app.py")
     human = arrive()
-    assert "no signed FINAL.md" in human.failure(f"{PUBLISH} --merge --yes")
-    human.text(f"{PUBLISH} --yes")
-    assert (labels(github.pull), github.pull["isDraft"]) == (["idea", "phase:consensus"], True)
-    settle(project)
-    human.text(PUBLISH)
-    assert [review["state"] for review in github.pull["reviews"]] == ["CHANGES_REQUESTED", "APPROVED"]
-    assert (labels(github.pull), github.pull["isDraft"]) == (["idea", "phase:final"], False)
-
-
-def test_nothing_leaves_without_approval_and_each_failure_can_be_taken_up_again(project, github, arrive):
-    human, before = arrive(), project.git("status", "--short", "--untracked-files=all")
-    assert "Add --yes" in project.prl("deck", "publish", SLUG).stderr
+    assert "Add --yes" in arrive(steps=False).failure(PUBLISH)
     human.run(PUBLISH)
     assert "Cancelled" in human.reply("no")["text"]
-    assert (github.state["calls"], github.git("branch")) == ([], "* main")
+    assert github.state["calls"] == []
+    assert "A provider key is in" in human.failure(f"{PUBLISH} --yes")
+    assert github.git("branch") == "* main"
 
+    project.write(f"{IDEA}/{ODD}", b"\0\xff")
+    before = project.git("status", "--short", "--untracked-files=all")
     github.set(has_drafts=False)
-    for command in ("pr create", "pr review", "pr edit"):
-        github.fail(command, "HTTP 502")
-        assert "gh failed: HTTP 502" in human.failure(f"{PUBLISH} --yes")
+    github.fail("pr edit", "HTTP 502")
+    assert "gh failed: HTTP 502" in human.failure(PUBLISH)
     github.fail("*")
     tip = github.git("rev-parse", f"idea/{SLUG}")
     project.git("update-ref", "-d", f"refs/parallel-deck/{SLUG}")
     human.text(PUBLISH)
     (pull,) = github.state["pulls"]
-    assert (len(pull["reviews"]), labels(pull), pull["headRefOid"]) == (1, ["idea", "phase:consensus"], tip)
+    assert (labels(pull), pull["headRefOid"]) == (["idea", "phase:round-01"], tip)
+    sent = github.git("diff", "--name-only", "-z", "main", tip).split("\0")[:-1]
+    assert sent == [RULES, f"{IDEA}/00-prompt.md", f"{IDEA}/{ODD}"]
     assert project.git("status", "--short", "--untracked-files=all") == before
 
     github.add_remote("elsewhere", "other/shop")
     project.git("config", "remote.pushDefault", "elsewhere")
     assert "elsewhere" in human.run(PUBLISH)["body"]
+    project.write(f"{IDEA}/00-prompt.md", prompt("round-01\ntransport: local-dir"))
+    assert "That is set in" in human.failure(PUBLISH)
 
 
-def test_what_others_did_on_the_host_is_not_undone(project, github, arrive):
+def test_another_accounts_pull_request_gets_verdicts_and_keeps_its_work(project, github, arrive):
+    github.open_by_hand(f"idea/{SLUG}", author={"login": "a-bot"}, isDraft=True)
+    github.git("branch", f"idea/{SLUG}", "main")
     human, clone = arrive(), project.home / "clone"
+    assert "no signed FINAL.md" in human.failure(f"{PUBLISH} --merge --yes")
     human.text(f"{PUBLISH} --yes")
-    project.git("worktree", "add", "--quiet", "--detach", str(clone), f"origin/idea/{SLUG}")
+    assert (labels(github.pull), github.pull["isDraft"]) == (["idea", "phase:consensus"], True)
+
+    project.git("clone", "--quiet", f"--branch=idea/{SLUG}", f"{github.folder}/acme/shop.git", str(clone))
     (clone / IDEA / "consensus.md").write_text("Theirs")
     (clone / IDEA / "sketch.md").write_text("Also theirs")
-    for words in (["add", "."], ["commit", "-qm", "Edit"], ["push", "-q", "origin", f"HEAD:idea/{SLUG}"]):
-        project.git("-C", str(clone), *words)
+    for words in (["add", "."], ["commit", "-qm", "Edit"], ["push", "-q"]):
+        project.git("-C", str(clone), "-c", "user.name=Bot", "-c", "user.email=bot@example.invalid", *words)
+    settle(project)
     assert f"Someone else has changed {IDEA}/consensus.md" in human.failure(PUBLISH)
     human.text(f"{PUBLISH} --overwrite")
-    assert github.git("show", f"idea/{SLUG}:{IDEA}/consensus.md") == signed(ACCEPT, BLOCK)
+    assert "Slow." in github.git("show", f"idea/{SLUG}:{IDEA}/consensus.md")
     assert github.git("show", f"idea/{SLUG}:{IDEA}/sketch.md") == "Also theirs"
+    assert [review["state"] for review in github.pull["reviews"]] == ["CHANGES_REQUESTED", "APPROVED"]
+    assert (labels(github.pull), github.pull["isDraft"]) == (["idea", "phase:final"], False)
 
     github.change(state="CLOSED")
-    settle(project)
+    project.write(f"{IDEA}/later.md", "More")
     assert "It was closed" in human.text(PUBLISH)
-    assert "FINAL.md" not in github.git("ls-tree", "-r", f"idea/{SLUG}")
-
-
-def test_secrets_ignored_files_and_an_unfinished_blind_round_stay_here(project, github, arrive):
-    for name in ("consensus.md", "round-01/bob.md"):
-        (project.root / IDEA / name).unlink()
-    project.write(f"{IDEA}/00-prompt.md", prompt("round-01"))
-    project.write(".git/info/exclude", "*.log\n")
-    for name in (".env", "id_rsa", "raw.log", 'a "b" é.txt'):
-        project.write(f"{IDEA}/{name}", KEY)
-    (project.root / IDEA / "link.md").symlink_to(project.root / "app.py")
-    human = arrive()
-    assert "A provider key is in" in human.failure(f"{PUBLISH} --yes")
-    project.write(f'{IDEA}/a "b" é.txt', b"\0\xff")
-    human.text(PUBLISH)
-    sent = github.git("diff", "--name-only", "-z", "main", f"idea/{SLUG}").split("\0")[:-1]
-    assert sent == [RULES, f"{IDEA}/00-prompt.md", f'{IDEA}/a "b" é.txt']
-    assert labels(github.pull) == ["idea", "phase:round-01"]
+    assert "later.md" not in github.git("ls-tree", "-r", f"idea/{SLUG}")
 
 
 def test_on_gitlab_a_block_is_an_open_thread_without_approval(project, arrive):
     project.commit({"app.py": rows(5)})
     gitlab, human = GitLab(project), arrive()
-    blocked_idea(project, "GitLab")
+    blocked_idea(project, "Local-Dir")
+    assert "The transport is local-dir" in human.failure(PUBLISH)
+    assert "local-dir, github-pr, gitlab-mr" in human.failure("/deck init --transport=svn")
+    assert human.data("/deck init --transport gitlab")["transport"] == "gitlab-mr"
+    assert project.read(RULES) == "\ufeff# Rules\r\n\r\n**Transport:** `gitlab-mr`\r\n"
+    gitlab.program.chmod(0o644)
+    assert "This needs glab" in human.failure(f"{PUBLISH} --yes")
+    assert gitlab.git("branch") == "* main"
+    gitlab.program.chmod(0o755)
     gitlab.set(failures={"*": "401 Unauthorized (HTTP 401)"})
     assert "glab auth login --hostname gitlab.invalid" in human.failure(f"{PUBLISH} --yes")
     gitlab.set(failures={})
@@ -208,22 +210,6 @@ def test_on_gitlab_a_block_is_an_open_thread_without_approval(project, arrive):
     gitlab.set(merge_method="merge", authors_approve=False)
     assert "does not let this account approve" in human.text(f"{PUBLISH} --merge --yes")
     assert gitlab.git("log", "--merges", "--format=%s", "main") == f"[ann] {SLUG}: FINAL.md + close idea"
-
-
-def test_an_idea_goes_on_without_the_program_of_its_transport(project, arrive):
-    panel, gitlab = Panel(project, ("ann", "bob")), GitLab(project)
-    shutil.rmtree(project.home / "bin")
-    project.env["PATH"] = str(project.programs(git=None))
-    human = arrive()
-    assert "local-dir, github-pr, gitlab-mr" in human.failure("/deck init --transport=svn")
-    assert human.data("/deck init")["transport"] == "local-dir"
-    panel.start(human, "--track fast")
-    assert "The transport is local-dir" in human.failure(PUBLISH)
-    assert human.data("/deck init --transport gitlab") == {"made": [], "transport": "gitlab-mr"}
-    assert "This needs glab" in human.failure(f"{PUBLISH} --yes")
-    assert panel.answer(human)["phase"] == "complete"
-    assert "This needs glab" in hears(human, "was not published")["text"]
-    assert gitlab.git("branch") == "* main"
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ class GitLab:
         state |= {"authors_approve": True, "merge_method": "merge"}
         (self.folder / "state.json").write_text(json.dumps(state))
         words = shlex.join([sys.executable, "-IBS", glab_program.__file__, str(self.folder)])
-        programs = project.programs(glab=f'exec {words} "$@"')
-        project.env["PATH"] = f"{programs}:{project.env['PATH']}"
+        self.program = project.programs(glab=f'exec {words} "$@"', git=None) / "glab"
+        project.env["PATH"] = str(self.program.parent)  # So that no real glab is ever found.
         project.git("init", "--quiet", "--bare", "--initial-branch=main", f"{self.folder}/{PROJECT}.git")
         project.git("config", f"url.{self.folder}/.insteadOf", f"git@{HOST}:")
         project.git("remote", "add", "origin", f"git@{HOST}:{PROJECT}.git")

@@ -36,11 +36,10 @@ async def init(caller: Caller, text: str) -> View:
 async def publish(caller: Caller, text: str) -> View:
     flags, name = split_flags(text, ("yes", "merge", "overwrite"))
     idea = idea_meant(caller, name)
-    if header.transport_of(idea.deck) == header.LOCAL:
-        raise ParallelError(
-            f"The transport is local-dir, so {idea.slug} stays in {idea.folder}. "
-            "/deck init --transport github-pr or gitlab-mr changes that."
-        )
+    if header.transport_for(idea) == header.LOCAL:
+        how = "/deck init --transport github-pr or gitlab-mr changes that"
+        how = f"That is set in {idea.prompt.path}" if idea.prompt.field("transport") else how
+        raise ParallelError(f"The transport is local-dir, so {idea.slug} stays in its folder. {how}.")
     if not caller.seat.attended:
         raise ParallelError("A headless run cannot publish for the human.")
     return await caller.dialogs.begin(functools.partial(_publish, caller, idea.slug, flags))

@@ -3,6 +3,7 @@
 import re
 
 from parallel_sidecar.deliberation.files.deck import RULES, Deck
+from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.rules import TRANSPORTS
 from parallel_sidecar.errors import ParallelError
 
@@ -20,6 +21,15 @@ def transport_of(deck: Deck) -> str:
             f'The transport in {RULES} is "{deck.transport[:40]}", and must be one of '
             f"{', '.join(TRANSPORTS)}. /deck init --transport sets it."
         )
+    return found
+
+
+def transport_for(idea: Idea) -> str:
+    """An idea's own `transport` goes before the deck's."""
+    if not (own := idea.prompt.field("transport").strip("`* ")):
+        return transport_of(idea.deck)
+    if not (found := transport_named(own)):
+        raise ParallelError(f"The transport in {idea.prompt.path} must be one of {', '.join(TRANSPORTS)}.")
     return found
 
 

@@ -37,7 +37,7 @@ class Publication:
     def __init__(self, tree: Tree, slug: str, env: Mapping[str, str]) -> None:
         self._tree, self._git = tree, WritingGit(tree.root, env)
         self.idea = idea = Idea(Deck(tree.disk), slug)
-        self.transport = header.transport_of(idea.deck)
+        self.transport = header.transport_for(idea)
         if not tree.git.checkout:
             raise ParallelError("Publishing needs a git repository.")
         if not re.fullmatch(r"\w+([.-]\w+)*", slug, re.ASCII) or slug.endswith(".lock"):

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from parallel_sidecar.deliberation.deliberations import Deliberations
-from parallel_sidecar.deliberation.files.deck import Deck
 from parallel_sidecar.deliberation.scribe import Scribe
 from parallel_sidecar.deliberation.sitting import Sitting
 from parallel_sidecar.deliberation.transports import header
@@ -46,7 +45,7 @@ class Publisher:
         """Nothing leaves the machine for this."""
         publication = Publication(tree, slug, self._around.isolation.env(seat))
         if publication.transport == header.LOCAL:
-            raise ParallelError("The deck's transport is local-dir now, so nothing is published.")
+            raise ParallelError("Its transport is local-dir now, so nothing is published.")
         await publication.locate()
         return publication
 
@@ -98,7 +97,7 @@ class Publisher:
     async def _after_step(self, sitting: Sitting) -> None:
         tree, slug, seat = sitting.tree, sitting.scribe.slug, sitting.seat
         with contextlib.suppress(ParallelError):  # Then publishing says what is wrong with the file.
-            if header.transport_of(Deck(tree.disk)) == header.LOCAL:
+            if header.transport_for(sitting.scribe.read()) == header.LOCAL:
                 return
         following, drive = self._ideas[tree.id, slug], asyncio.current_task()
 
