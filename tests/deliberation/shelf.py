@@ -26,7 +26,7 @@ class Shelf:
         """`path` is from the idea's folder, or from the deck's if it begins with a slash."""
         file = self.root / "parley-deck" / (path[1:] if path[0] == "/" else f"ideas/{self.slug}/{path}")
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text)
+        file.write_bytes(text.encode() if isinstance(text, str) else text)
         return self
 
     def opened(self, names="ann, bob", status="round-01", **fields):

@@ -5,7 +5,7 @@ from typing import Literal
 from parallel_sidecar.deliberation import budget
 from parallel_sidecar.deliberation.files.document import digest, says_nothing
 from parallel_sidecar.deliberation.files.idea import Idea, direction_in, topic_of
-from parallel_sidecar.deliberation.files.quorum import FLOOR, SCOPE, policy_fields
+from parallel_sidecar.deliberation.files.quorum import ENABLED, FLOOR, SCOPE, policy_fields
 from parallel_sidecar.deliberation.files.signoffs import signoffs_in
 from parallel_sidecar.deliberation.files.tracks import TRACKS
 from parallel_sidecar.deliberation.files.triage import triage
@@ -14,6 +14,7 @@ from parallel_sidecar.deliberation.plan_design import design
 from parallel_sidecar.deliberation.steps import APPROVE, Chore, Plan, Question, Rest, Step, Work, ask
 
 RESTORE, ACCEPT = "Restore", "Accept the change"
+_SWITCHES = ("strict_gate", "auto_implement", "require_model_diversity", "facilitator_participates", ENABLED)
 Phase = Literal[
     "candidate", "analysis", "cross-review", "consensus", "final", "implementation", "review",
     "review-consensus", "fix-up", "complete", "abandoned",
@@ -54,6 +55,9 @@ def _plan(idea: Idea) -> Plan:
         yield Rest(f"It needs two participants or more, and {idea.prompt.path} lists fewer.", is_fault=True)
     if idea.prompt.field("track").lower() not in ("", *TRACKS):
         yield Rest(f"The track in {idea.prompt.path} must be one of: {', '.join(TRACKS)}.", is_fault=True)
+    for name in _SWITCHES:
+        if idea.prompt.field(name) and idea.prompt.flag(name) is None:
+            yield Rest(f"{name} in {idea.prompt.path} must be true or false.", is_fault=True)
     if idea.quorum.revision and [n.lower() for n in idea.prompt.items("participants")] != idea.quorum.current:
         fields = {} if idea.prompt.field(SCOPE) else policy_fields(idea.quorum.policy or {})
         fields["participants"] = idea.quorum.current

@@ -60,8 +60,8 @@ def rules_text(transport: str) -> str:
 
 
 def rules_checksum(text: str) -> str:
-    """Without the transport, which is each deck's own choice."""
-    return digest(re.sub(r"(?im)^\*\*Transport:\*\*.*", "", text).strip())
+    """Without the transport, which is each deck's own choice, and however an editor has spaced it."""
+    return digest(" ".join(re.sub(r"(?im)^\*\*Transport:\*\*.*", "", text).split()))
 
 
 def version_record() -> str:

@@ -17,6 +17,7 @@ from parallel_sidecar.deliberation.rules import TRANSPORTS
 from parallel_sidecar.deliberation.scribe import Scribe
 from parallel_sidecar.deliberation.sitting import endpoint_of
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import View
 
 _SWITCHED = {
@@ -75,6 +76,8 @@ async def _open(caller: Caller, flags: dict[str, str], text: str, dialog: Dialog
     why = f", since {risk}" * (bool(risk) and "track" not in flags)
     said = f"Opened {slug} with {', '.join(one.id for one in chosen)}, on the {track.name} track{why}."
     said += f" {rules.text}" if rules and rules.state in ("synced", "advisory") else ""
+    if (wished := Deck(tree.disk).roster.implementer) and wished not in (one.id for one in chosen):
+        said += f' The default implementer, "{one_line(visible(wished), 40)}", is no participant.'
     return await started(caller, drive, said, waits="wait" in flags)
 
 

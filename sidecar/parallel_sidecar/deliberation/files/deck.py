@@ -83,16 +83,18 @@ class Deck:
 
     @functools.cached_property
     def transport(self) -> str:
-        found = re.search(r"(?im)^\*\*Transport:\*\*\W*([\w-]+)", self.text(RULES) or "")
+        found = re.search(r"(?im)^\**Transport\**:[^\w\n]*([\w-]+)", self.text(RULES) or "")
         return found[1].lower() if found else "local-dir"
 
     @functools.cached_property
     def notes(self) -> dict[str, list[Document]]:
         """The inbox, by idea."""
         found: dict[str, list[Document]] = {}
+        by_lower = {slug.lower(): slug for slug in self.slugs}
         for name in self.names(INBOX):
             if name.lower().endswith(".md") and (note := self.document(f"{INBOX}/{name}")):
-                found.setdefault(note.field("idea"), []).append(note)
+                slug = by_lower.get(note.field("idea").lower(), note.field("idea"))
+                found.setdefault(slug, []).append(note)
         return found
 
     @functools.cached_property

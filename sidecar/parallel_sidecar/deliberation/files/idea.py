@@ -240,4 +240,6 @@ def topic_of(note: Document, slug: str) -> str:
 
 
 def direction_in(note: Document) -> str:
-    return re.sub(r"(?m)^> ?", "", note.body(DIRECTION)).strip()
+    """Without the quotation marks, and without a bullet or emphasis around its first words."""
+    said = re.sub(r"(?m)^> ?", "", note.body(DIRECTION)).strip()
+    return re.sub(r"""\A(?:[-*] +)?(?:(\*\*|[*_`"])([\w ]{1,30})\1)?""", r"\2", said)

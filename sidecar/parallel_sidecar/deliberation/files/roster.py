@@ -1,5 +1,6 @@
 """`agents.toml`: who can take part, and the deck's limits."""
 
+import difflib
 import json
 import math
 import re
@@ -71,6 +72,7 @@ def read_roster(path: str, text: str) -> Roster:
         raise ParallelError(f"{path} is not valid TOML: {error}") from None
     defaults, listed = _table(path, stored, "defaults"), _table(path, stored, "roster")
     given = _table(path, defaults, "loop") | _table(path, defaults, "supervision")
+    _refuse_lost_limits(path, given, [*stored, *defaults])
     numbers = {name: _value(path, given, name, 0.0) for name in Limits._fields if name in given}
     return Roster(
         {name: _participant(path, name, _table(path, listed, name)) for name in listed},
@@ -78,6 +80,16 @@ def read_roster(path: str, text: str) -> Roster:
         _value(path, defaults, "default_implementer", "").lower(),
         _value(path, defaults, "quota_auto_exclude", True),
     )
+
+
+def _refuse_lost_limits(path: str, given: dict[str, Any], outside: list[str]) -> None:
+    """Other tools have keys of their own, but a budget must not be lost to a slip."""
+    budgets = [name for name in Limits._fields if name.startswith("max_")]
+    for key in [*(name for name in given if name not in budgets), *outside]:
+        if meant := difflib.get_close_matches(key[:40].lower(), budgets, 1, 0.8):
+            raise ParallelError(
+                f"{path}: {key[:40]!r} is not read there. Write {meant[0]} under [defaults.loop]."
+            )
 
 
 def _participant(path: str, name: str, facts: dict[str, Any]) -> Participant:
