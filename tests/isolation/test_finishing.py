@@ -116,6 +116,25 @@ def test_removal_keeps_the_work_that_git_does_not_see(project):
     assert project.read("app.py") == rows(3, r1=5)
 
 
+def test_looking_and_discarding_run_no_program_that_the_task_has_written(project, task, arrive):
+    project.git("config", "core.hooksPath", "hooks")
+    program, inner = f"touch '{project.home}/ran'; cat", task.folder / "inner"
+    task.git("clone", "--quiet", ".", "inner")
+    task.git("add", "--no-warn-embedded-repo", "inner")
+    task.git("-C", "inner", "config", "filter.own.clean", program)
+    (inner / ".git/info/attributes").write_text("* filter=own\n")
+    (inner / "app.py").write_text(rows(30, r1=1))
+    (task.folder / "hooks").mkdir()
+    for name in ("post-index-change", "reference-transaction"):
+        (task.folder / "hooks" / name).write_text(f"#!/bin/sh\n{program}\n")
+        (task.folder / "hooks" / name).chmod(0o755)
+    human = arrive()
+    assert "a submodule: inner." in human.text("/finish")
+    assert "inner is a repository" in human.failure("/finish --discard --yes")
+    assert "160000 commit" in project.git("ls-tree", f"refs/parallel/kept/{task.name}", "inner")
+    assert not (project.home / "ran").exists()
+
+
 def test_the_given_message_gets_uncommitted_work_past_a_hook_that_checks_messages(project, task, arrive):
     project.write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q ^fix: "$1"\n')
     (project.root / ".git/hooks/commit-msg").chmod(0o755)

@@ -120,6 +120,10 @@ def test_an_imported_worktree_is_merged_but_never_torn_down_or_removed(project, 
     (folder / "app.py").write_text(rows(3, r1=1))
     human.text(f"/settings worktreeTeardown touch {project.home}/torn")
     assert "no other worktree" in human.failure("/import nowhere")
+    pointer = (folder / ".git").read_text()
+    (folder / ".git").write_text(pointer.replace("the shop", "its former name"))
+    assert "git worktree repair" in human.failure("/import me/spike")
+    (folder / ".git").write_text(pointer)
     assert human.act("Import", among=human.run("/import")["rows"][0])["data"]["task"] == "spike"
     assert "already" in human.failure(f"/import {folder}")
     human.text("/finish spike --merge")

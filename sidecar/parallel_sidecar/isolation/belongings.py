@@ -15,7 +15,7 @@ from parallel_sidecar.tree.writing_git import WritingGit
 async def ignored_in(git: WritingGit) -> list[str]:
     """A folder that is ignored as a whole is one entry."""
     flags = ("--porcelain", "-z", "--ignored=matching", "--no-renames", "--ignore-submodules=all")
-    rows = await git.names("status", "--untracked-files=normal", *flags)
+    rows = await git.without_hooks().names("status", "--untracked-files=normal", *flags)
     return [row[3:].rstrip("/") for row in rows if row.startswith("!!") and row.isprintable()]
 
 

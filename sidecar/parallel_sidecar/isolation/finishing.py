@@ -130,7 +130,7 @@ class Finishing:
             if nested:
                 raise ParallelError(
                     f"{worktree.tree} was not removed: {some(nested)} is a repository of its own. "
-                    f"Move that away or delete it, then run /finish {worktree.name} again."
+                    f"Move that away, or push a submodule's work, then run /finish {worktree.name} again."
                 )
             remarks += await self._scripts.tear_down(worktree, seat)
         with contextlib.nullcontext() if worktree.is_there else contextlib.suppress(GitFailed):
@@ -141,7 +141,8 @@ class Finishing:
 
     async def _keep_files(self, worktree: Worktree, env: Mapping[str, str]) -> tuple[list[str], list[str]]:
         written = list(self._trees.authorship.files(worktree.tree))
-        return await removing.keep_files(WritingGit(worktree.folder, env), worktree, self._state, written)
+        git = WritingGit(worktree.folder, env).without_hooks()
+        return await removing.keep_files(git, worktree, self._state, written)
 
     async def _clear_outlook(self, branch: Branch, *, is_committed: bool = False) -> Outlook:
         outlook = await self.outlook(branch)

@@ -41,6 +41,7 @@ class Staged(NamedTuple):
 @contextlib.asynccontextmanager
 async def staged(git: WritingGit, worktree: Worktree) -> AsyncIterator[Staged]:
     """An index of its own that holds all the work in a worktree."""
+    git = git.without_hooks()
     with tempfile.TemporaryDirectory(prefix="parallel-index-") as scratch:
         index = {"GIT_INDEX_FILE": f"{scratch}/index"}
         real = await git.run("rev-parse", "--path-format=absolute", "--git-path", "index")
@@ -48,18 +49,21 @@ async def staged(git: WritingGit, worktree: Worktree) -> AsyncIterator[Staged]:
             shutil.copy2(real, index["GIT_INDEX_FILE"])
         else:
             await git.run("read-tree", "HEAD", **index)
-        await git.run("add", "--update", **index)
+        rows = await git.names("ls-files", "--stage", "-z", **index)
+        links = {row.partition("\t")[2] for row in rows if row.startswith("160000 ")}
+        # git add would look into a submodule, and run the filters that its own configuration names.
+        await git.run("add", "--update", "--", *(f":(exclude,literal){path}" for path in links), **index)
         others = await git.names("ls-files", "-z", "--others", "--exclude-standard", **index)
         new = [p for p in others if not is_scratch(p) and not any(is_within(p, b) for b in worktree.brought)]
         secrets, repositories = list(filter(is_secret, new)), [path for path in new if path.endswith("/")]
-        wanted = as_feed(sorted(set(new) - {*secrets, *repositories}))
+        wanted = as_feed(sorted(links | set(new) - {*secrets, *repositories}))
         await git.fed(wanted, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", **index)
         yield Staged(index, secrets, repositories)
 
 
 async def snapshot(git: WritingGit, worktree: Worktree) -> Snapshot:
     async with staged(git, worktree) as found:
-        tree = await git.run("write-tree", **found.env)
+        tree = await git.without_hooks().run("write-tree", **found.env)
     head, committed = (await git.run("rev-parse", "HEAD", "HEAD^{tree}")).split()
     merging = await git.commit_of("MERGE_HEAD")
     if tree == committed and not merging:

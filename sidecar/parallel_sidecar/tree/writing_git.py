@@ -41,6 +41,12 @@ class WritingGit:
         """`prefix` opens the message of a failure."""
         self.folder, self.env, self._prefix = folder, env, prefix
 
+    def without_hooks(self) -> "WritingGit":
+        """For looking and for bookkeeping. With `core.hooksPath`, an agent can write a hook."""
+        settings = f"{self.env.get('GIT_CONFIG_PARAMETERS', '')} 'core.hooksPath={os.devnull}'".lstrip()
+        quiet = {"GIT_CONFIG_PARAMETERS": f"{settings} 'core.fsmonitor=false'", "GIT_OPTIONAL_LOCKS": "0"}
+        return WritingGit(self.folder, {**self.env, **quiet}, self._prefix)
+
     async def run(self, *arguments: str, **variables: str) -> str:
         return await self.fed(b"", *arguments, **variables)
 

@@ -26,14 +26,15 @@ async def outlook_view(caller: Caller, worktree: Worktree, remarks: list[str]) -
     reviews = await ratings.rating_rows_for(caller, worktree.tree)
     notes = [*remarks, *filter(None, [worktree.problem]), *_left_out(outlook)]
     notes += [f"The {script} script {said}." for script, said in worktree.script_problems.items() if said]
-    notes += await _not_its_own(caller, worktree, outlook)
+    git = WritingGit(worktree.folder, isolation.env(caller.seat))
+    notes += await _not_its_own(git, worktree, outlook) + await _submodules(git, outlook)
     if (pull := caller.workspace.pulls.by_task.get(name)) and pull.state == "open":
         notes.append(f"Its pull request #{pull.number} is open. Finishing here does not close that.")
     rows = [
         _merge_row(worktree, outlook),
         *(Row(id=f"note/{n}", label=visible(note), state="warning") for n, note in enumerate(notes)),
         _changes_row(name, files),
-        *await _ignored(caller, worktree),
+        *await _ignored(git, worktree),
         *_verification(task),
         *(reviews or [Row(id="review", label="Not reviewed", actions=[_action("Review", name)])]),
         *_loose_ends(task),
@@ -71,9 +72,8 @@ def _left_out(outlook: Outlook) -> list[str]:
     return [f"Left out, as {kind}: {some(paths)}." for kind, paths in kinds.items() if paths]
 
 
-async def _not_its_own(caller: Caller, worktree: Worktree, outlook: Outlook) -> list[str]:
+async def _not_its_own(git: WritingGit, worktree: Worktree, outlook: Outlook) -> list[str]:
     """After a reset or a rebase of the base, or `--into`, the task rests on commits that the base lacks."""
-    git = WritingGit(worktree.folder, caller.workspace.isolation.env(caller.seat))
     if not (fork := await git.ask("merge-base", worktree.start, outlook.work.commit)):
         return []
     extra = int(await git.run("rev-list", "--count", f"{outlook.trial.base}..{fork}"))
@@ -81,8 +81,15 @@ async def _not_its_own(caller: Caller, worktree: Worktree, outlook: Outlook) -> 
     return [said] * bool(extra and outlook.has_work)
 
 
-async def _ignored(caller: Caller, worktree: Worktree) -> list[Row]:
-    git = WritingGit(worktree.folder, caller.workspace.isolation.env(caller.seat))
+async def _submodules(git: WritingGit, outlook: Outlook) -> list[str]:
+    """A diff leaves them out."""
+    words = await git.names("diff-tree", "-r", "-z", outlook.trial.base, outlook.trial.tree)
+    changes = zip(words[::2], words[1::2], strict=True)
+    paths = [path for facts, path in changes if "160000" in facts[1:].split()[:2]]
+    return [f"It also adds, moves or removes a submodule: {some(paths)}."] * bool(paths)
+
+
+async def _ignored(git: WritingGit, worktree: Worktree) -> list[Row]:
     paths = set(await ignored_in(git)) - worktree.brought.keys() if worktree.is_ours else ()
     return [Row(id="ignored", label=visible(f"Ignored by git, so not merged: {some(paths)}"))] * bool(paths)
 
