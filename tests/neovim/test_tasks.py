@@ -1,5 +1,6 @@
 """Worktree tasks and their board."""
 
+from tests.isolation.test_arena import contenders, edit
 from tests.support.project import rows, set_row
 from tests.support.worktrees import WorktreeTask
 
@@ -43,6 +44,34 @@ def test_a_task_goes_from_the_board_through_a_tab_of_its_own_to_a_merge(project,
     nvim.has("getbufline(1, 1, '$')", both.splitlines())
     nvim.has("tabpagenr('$')", 1)
     nvim.sees("Merged fix-the-total into main")
+
+
+def test_an_arena_is_one_piece_of_news_and_its_merge_closes_the_losers_diff(project, nvim):
+    project.agent("Paint it").begin("run_command", command="touch paint")
+    agents = contenders(project, "arena1-big", "arena1-small")
+    nvim.parallel("arena --model=big,small Fix the total")
+    for value, agent in enumerate(agents, 1):
+        edit(agent, 1, value)
+        agent.finish()
+    nvim.told("All contenders of arena 1 have ended")
+    nvim.parallel("tasks")
+    nvim.sees("Needs you", "▸ New task in a worktree")
+    nvim.parallel("open arena1-big")
+    nvim.has(f"[tabpagenr(), {CLIENTS}]", [2, 2])
+    nvim.settle()
+    nvim.keys("gt")
+
+    nvim.parallel("arenas diff arena1-big arena1-small")
+    nvim.sees("+row_001 = 1", "<CR> open", without="c comment")
+    nvim.keys("/row_001<CR>c")
+    nvim.told("This diff is only for reading.")
+    nvim.parallel("diff arena1-small")
+    nvim.sees("+row_001 = 2", "c comment · S send · a ask · K keep")
+    nvim.parallel("arenas merge arena1-big")
+    nvim.pick("Merge it")
+    nvim.sees("Merged arena1-big into main", "keeps the results", without="+row_001")
+    messages = nvim.value("execute('messages')")
+    assert (messages.count("is done"), messages.count("wants to run")) == (0, 1)
 
 
 def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(project, nvim):

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.isolation.test_arena import contenders, edit
 from tests.support.project import rows, set_row
 from tests.support.vscode import is_saved
 from tests.support.worktrees import WorktreeTask
@@ -58,6 +59,29 @@ def test_tasks_go_from_the_board_to_a_window_a_merge_and_a_conflict(project, ope
     expect(window.choice("Discard it")).to_be_visible()
     window.pick("Discard it")
     expect(tree).to_have_count(0)
+
+
+def test_an_arena_is_one_piece_of_news_and_texts_keep_their_lines(project, open_window):
+    project.commit({"app.py": rows(20), ".parallel-code/Dockerfile": "FROM scratch\nENV A=1\n"})
+    window, agents = open_window(), contenders(project, "arena1-big", "arena1-small")
+    window.run("/arena --model=big,small Fix the total")
+    for value, agent in enumerate(agents, 1):
+        edit(agent, 1, value)
+        agent.finish()
+    expect(window.notification("All contenders of arena 1 have ended")).to_be_visible()
+    expect(window.notification("has finished")).to_have_count(0)
+    window.run("/arenas merge arena1-big")
+    window.pick("Merge it, and discard the rest")
+    window.notification("Merged arena1-big").get_by_role("button", name="Open as Text").click()
+    expect(window.shown.locator(".view-line", has_text="keeps the results")).to_have_text(
+        "/arenas 1 keeps the results."
+    )
+    expect(window.notification("has finished")).to_have_count(0)
+
+    window.run("/container allow")
+    window.pick("ENV A=1")
+    window.pick("Cancel")
+    expect(window.notification("Cancelled")).to_be_visible()
 
 
 def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(project, open_window):

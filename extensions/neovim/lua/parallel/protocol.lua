@@ -100,6 +100,7 @@
 ---@class parallel.PromptView
 ---@field kind "prompt"
 ---@field id integer
+---@field agent string
 ---@field title string
 ---@field body string
 ---@field actions parallel.Action[]

@@ -8,7 +8,7 @@ local M = {}
 
 ---@type table<string, number> When each agent last ended. A message can wake one, so it may end again.
 local endings = {}
----@type table<integer, true>
+---@type table<string, true> It outlasts a move between trees, since a worktree has the same prompts.
 local announced = {}
 local connected_at, ready, status = 0, 0, ""
 ---@type parallel.TeamState?
@@ -72,7 +72,7 @@ end
 
 function M.reset()
   local seconds, microseconds = vim.uv.gettimeofday()
-  endings, announced, connected_at = {}, {}, (seconds or 0) + microseconds / 1e6
+  endings, connected_at = {}, (seconds or 0) + microseconds / 1e6
   remember(nil)
 end
 
@@ -109,8 +109,11 @@ function M.update(state)
   end
   -- Prompts come last, since the last line is the one that stays on the screen.
   for _, prompt in ipairs(state.prompts) do
-    if not announced[prompt.id] then
-      announced[prompt.id] = true
+    -- A prompt's number is unique only in its sidecar.
+    local asker = M.agent(prompt.agent)
+    local key = ("%d %s"):format(prompt.id, asker and asker.startedAt or prompt.title)
+    if not announced[key] then
+      announced[key] = true
       notice.line(prompt.title, "warning", ":Parallel waiting")
     end
   end

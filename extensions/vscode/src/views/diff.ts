@@ -59,7 +59,8 @@ function hunkLines({ file, status, shown }: DiffFile, hunk: DiffHunk): Line[] {
       actions,
     },
     ...lines.map((text, index) => {
-      const source = { file, shown, number };
+      // Only a diff that the sidecar remembers takes comments.
+      const source = shown ? { file, shown, number } : undefined;
       if (isDeleted || !text.startsWith("-")) number++;
       return { text: text.replace(/\r$/, ""), source, isUncovered: uncovered.has(index) };
     }),

@@ -10,7 +10,12 @@ type Box = vscode.InputBox | vscode.QuickPick<Item>;
 interface Item extends vscode.QuickPickItem {
   /** Absent from the item that stands for an answer which is not listed. */
   value?: string;
+  /** A line of the step's body, which answers nothing. */
+  isText?: boolean;
 }
+
+/** As many characters as a row shows. */
+const ROW = /\S.{0,74}(?=\s|$)|\S{75}/g;
 
 /** Asks a dialog's questions in turn. Resolves to the view that ends it, or to nothing if the user cancels. */
 export async function converse(folder: Folder, first: StepView, forms: Forms): Promise<Answer | undefined> {
@@ -51,10 +56,13 @@ class Dialog {
       const description = takesText ? "Use the text typed above" : "Type it, hidden";
       items.push({ label: `${withoutIcons(input.label)}…`, description, alwaysShow: true });
     }
-    picker.items = items;
+    // Typed text would match such rows, and take the place of the item that sends it.
+    const [body, rows] = takesText ? [step.body, []] : layOut(step.body);
+    picker.items = [...items, ...rows];
     picker.placeholder = takesText ? "Pick one, or type another" : "Pick one";
-    picker.prompt = explanation(step);
-    if (!(await this.show(picker, step, () => picker.selectedItems.length > 0))) return undefined;
+    picker.prompt = explanation({ ...step, body });
+    const isAnswered = () => picker.selectedItems.some(({ isText }) => !isText);
+    if (!(await this.show(picker, step, isAnswered))) return undefined;
     const value = picker.selectedItems[0]?.value;
     if (value !== undefined || !input) return value;
     return (takesText && picker.value.trim()) || this.type(step, input);
@@ -76,7 +84,9 @@ class Dialog {
     field.placeholder = label;
     field.value = value;
     field.password = secret;
-    field.prompt = explanation(step) ?? plain(label);
+    // The placeholder is out of sight while the field has a text.
+    const about = [value && `${label}.`, step.body].filter(Boolean).join(" ");
+    field.prompt = explanation({ ...step, body: step.body && about }) ?? plain(label);
     // This takes the prompt's place. An error would look like a refusal of what is being typed now.
     if (step.problem)
       field.validationMessage = {
@@ -110,11 +120,24 @@ class Dialog {
   }
 }
 
+/** The line under the field joins lines, so it gets the first, and the others become rows under the choices. */
+function layOut(body: string): [lead: string, rows: Item[]] {
+  const lines = body.trim().split(/\r?\n/);
+  const lead = lines.length > 1 && body.startsWith("- ") ? "" : (lines.shift() ?? "");
+  const rows = lines.flatMap((line) => {
+    const indent = /^\s{0,16}/.exec(line)?.[0] ?? "";
+    return (line.match(ROW) ?? []).map((part, index) => ({
+      label: "",
+      description: withoutIcons(indent + (index ? "    " : "") + part),
+      isText: true,
+    }));
+  });
+  return [lead, rows.length ? [{ label: "", kind: vscode.QuickPickItemKind.Separator }, ...rows] : []];
+}
+
 /** For the line under the field, which is the only part of a box that wraps. */
 function explanation({ problem, body }: StepView): string | undefined {
-  // It joins lines, where a list's hyphens would read as dashes.
-  const text = plain(body).replace(/^- /gm, "• ");
-  return [problem && `$(warning) ${plain(problem)}`, text].filter(Boolean).join(" ") || undefined;
+  return [problem && `$(warning) ${plain(problem)}`, plain(body)].filter(Boolean).join(" ") || undefined;
 }
 
 function plain(text: string): string {

@@ -23,6 +23,8 @@ import { Streams } from "./streams";
 import { markUncovered } from "./uncovered";
 
 const BRIEF_MILLISECONDS = 5000;
+/** As many characters as a notification without buttons shows. */
+const BRIEF_LENGTH = 60;
 
 /** Runs command lines, and hands each answer to what draws its shape. */
 export class Views implements vscode.Disposable {
@@ -103,8 +105,8 @@ export class Views implements vscode.Disposable {
     // Not all that a command changes, such as a setting, is part of the team's state.
     this.list.refresh(folder);
     if (last?.kind === "message") {
+      for (const task of tasksEndedBy(last)) await this.pages.closeThoseAbout(folder, task);
       this.pages.refresh(folder);
-      if (last.data?.ending) await this.pages.closeThoseAbout(folder, last.data.task);
     }
     return last;
   }
@@ -114,7 +116,7 @@ export class Views implements vscode.Disposable {
       case undefined:
         return;
       case "message":
-        return showMessage(view);
+        return this.showMessage(folder, view);
       case "list": {
         if (isReport(view)) return this.pages.show(folder, reportPage(view));
         if (isTaskBoard(view)) return this.tasks.show(folder, view);
@@ -137,6 +139,24 @@ export class Views implements vscode.Disposable {
         throw new Error("The sidecar answered with a view that this extension is too old to draw.");
     }
   }
+
+  private async showMessage(folder: Folder, view: MessageView): Promise<void> {
+    const { text, location, clipboard } = view;
+    if (view.folder) await openFolder(view.folder);
+    if (clipboard !== undefined) await vscode.env.clipboard.writeText(clipboard);
+    if (!location) return void this.tell(folder, view);
+    await goTo(location);
+    mention(text);
+  }
+
+  /** A notification runs lines together, and is cut to one line unless it has a button. */
+  private async tell(folder: Folder, { level, text }: MessageView): Promise<void> {
+    // An error that has a button would stay until it is closed.
+    const isCut = text.includes("\n") || (text.length > BRIEF_LENGTH && level !== "error");
+    const buttons = isCut ? ["Open as Text"] : [];
+    if (await notify(level, text.replace(/(?<=\w)\n(?=[A-Z/])/g, ". "), ...buttons))
+      await this.pages.show(folder, { title: "Message", language: "parallel-text", lines: [{ text }] });
+  }
 }
 
 function send(folder: Folder, line: string): Thenable<View> {
@@ -144,20 +164,17 @@ function send(folder: Folder, line: string): Thenable<View> {
   return vscode.window.withProgress(waiting, () => folder.run(line));
 }
 
-function isReceipt(view: View): view is MessageView & { level: "info" } {
-  if (view.kind !== "message") return false;
-  const { level, location, clipboard, folder, data } = view;
-  // A task's end says what was merged or kept, and what was left undone.
-  return level === "info" && !location && !clipboard && !folder && !data?.ending;
+/** One, or an arena's. */
+function tasksEndedBy({ data }: MessageView): unknown[] {
+  if (data?.ending) return [data.task];
+  return Array.isArray(data?.ended) ? data.ended : [];
 }
 
-async function showMessage({ level, text, location, clipboard, folder }: MessageView): Promise<void> {
-  if (folder) await openFolder(folder);
-  if (clipboard !== undefined) await vscode.env.clipboard.writeText(clipboard);
-  // A notification runs lines together.
-  if (!location) return void notify(level, text.replace(/(?<=\w)\n(?=[A-Z])/g, ". "));
-  await goTo(location);
-  mention(text);
+function isReceipt(view: View): view is MessageView & { level: "info" } {
+  if (view.kind !== "message") return false;
+  const { level, text, location, clipboard, folder, data } = view;
+  // A task's end says what was merged or kept, and what was left undone.
+  return level === "info" && !location && !clipboard && !folder && !data?.ending && !text.includes("\n");
 }
 
 function mention(text: string): void {

@@ -198,7 +198,8 @@ async def _clear_away(caller: Caller, arena: Arena, earlier: list[str]) -> View:
         level="warning" if problems else "info",
         text=visible("\n".join(filter(None, lines))),
         folder=next((one.root for one in worktrees if one.is_removed and one.tree == caller.tree.id), None),
-        data=arena_view(caller, arena, problems).data,
+        data=(arena_view(caller, arena, problems).data or {})
+        | {"ended": [one.name for one in worktrees if one.closed]},
     )
 
 

@@ -130,8 +130,8 @@ class Desk:
                 return  # The human cancelled while the answer was on its way.
             self.pages = [page for page in self.pages if page is not origin]
         if view["kind"] == "message":
-            if (facts := view.get("data", {})).get("ending") and facts.get("task"):
-                self.pages = [page for page in self.pages if not _is_about(page.view, facts["task"])]
+            for task in _ended_by(view):
+                self.pages = [page for page in self.pages if not _is_about(page.view, task)]
             self.note = drawing.message(view, self.connection.folder)
             self._promise = self.note if "errand" in view.get("data", {}) else self._promise
             if len(drawing.wrapped(self.note, drawing.console.width - 4)) <= NOTE_LINES:
@@ -174,6 +174,12 @@ def _subject(view: Json) -> str | None:
     if view["kind"] == "tour":
         return str(view["id"])
     return "diff" if view["kind"] == "diff" else view.get("thread", {}).get("id")
+
+
+def _ended_by(message: Json) -> list[str]:
+    """One task, or an arena's."""
+    facts = message.get("data", {})
+    return [facts["task"]] if facts.get("ending") and facts.get("task") else facts.get("ended", [])
 
 
 def _is_about(view: Json, task: str) -> bool:

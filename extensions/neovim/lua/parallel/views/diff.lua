@@ -10,7 +10,6 @@ local tones = require("parallel.tones")
 
 local M = {}
 
-local KEYS = "c comment · S send · a ask · K keep · g? more"
 local NEARBY = 20
 local UNCOVERED = { "◌", "ParallelWarning" }
 
@@ -116,10 +115,33 @@ local function lines_of(view)
   return lines
 end
 
+---@param offered parallel.Action[]
+---@param start string Of its command line.
+---@return parallel.Action?
+local function action_among(offered, start)
+  return vim.iter(offered):find(function(action)
+    return vim.startswith(action.command, start)
+  end)
+end
+
+---@param view parallel.DiffView
+---@return string keys Those that work in this diff.
+local function keys_of(view)
+  local takes_comments, can_keep = false, false
+  for _, file in ipairs(view.files) do
+    takes_comments = takes_comments or file.shown ~= ""
+    for _, hunk in ipairs(file.hunks) do
+      can_keep = can_keep or action_among(hunk.actions, "/keep ") ~= nil
+    end
+  end
+  local keys = takes_comments and "c comment · S send · a ask" or "<CR> open · . actions"
+  return keys .. (can_keep and " · K keep" or "") .. " · g? more"
+end
+
 ---@param view parallel.DiffView
 function Diff:show(view)
   self.view = view
-  self.panel:head(view.title, "", KEYS)
+  self.panel:head(view.title, "", keys_of(view))
   self.panel:draw(lines_of(view))
 end
 
@@ -140,22 +162,10 @@ function Diff:place(first, last, hunk)
     return nil, "Move to a line of a hunk first."
   elseif from.file ~= to.file then
     return nil, "Select lines of one file."
+  elseif from.file.shown == "" then
+    return nil, "This diff is only for reading."
   end
-  local shown = from.file.shown == "" and "" or "@" .. from.file.shown
-  return ("%s:%d-%d%s"):format(from.file.file, from.number, to.number, shown)
-end
-
----@param offered parallel.Action[]
----@param start string Of its command line.
----@return boolean found
-local function run_among(offered, start)
-  for _, action in ipairs(offered) do
-    if vim.startswith(action.command, start) then
-      actions.run(action)
-      return true
-    end
-  end
-  return false
+  return ("%s:%d-%d@%s"):format(from.file.file, from.number, to.number, from.file.shown)
 end
 
 ---@param step 1|-1
@@ -193,7 +203,10 @@ function Diff:map_keys()
   end
   shown:map("K", "Keep this hunk", function(line)
     ---@cast line parallel.DiffLine
-    if not run_among(line.hunk and line.hunk.actions or {}, "/keep ") then
+    local keep = action_among(line.hunk and line.hunk.actions or {}, "/keep ")
+    if keep then
+      actions.run(keep)
+    else
       notice.line("Only an agent's uncommitted hunk can be kept.", "warning")
     end
   end)

@@ -83,6 +83,13 @@ function M.show(view)
   end)
 end
 
+---@param view parallel.View
+---@return string[] tasks One, or an arena's.
+local function tasks_ended_by(view)
+  local facts = view.kind == "message" and vim.tbl_get(view, "data") or {}
+  return facts.ending and { facts.task } or facts.ended or {}
+end
+
 ---Runs a command of the user's and shows its answer, after any questions that it asks.
 ---@param line string
 ---@param on_success? fun()
@@ -101,8 +108,7 @@ function M.run(line, on_success, folder)
           end)
         end)
       end
-      local ended = vim.tbl_get(view, "data", "ending") and vim.tbl_get(view, "data", "task")
-      if ended then
+      for _, ended in ipairs(tasks_ended_by(view)) do
         list.close_about(ended)
         diff.close_about(ended)
       end

@@ -103,6 +103,9 @@ function M.open(view)
   local task = vim.tbl_get(view, "data", "task")
   if task then
     about[task] = shown
+  end
+  -- The board's last lanes would be out of sight.
+  if task or vim.tbl_get(view, "data", "tasks") then
     shown:fit()
   end
   keys.map(shown)
