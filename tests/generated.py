@@ -1,11 +1,12 @@
 """Files that follow from the sidecar's source. `make generate` writes them; a test fails if one is stale."""
 
+import itertools
 import json
 
 from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel
 
-from parallel_sidecar.commands import table
+from parallel_sidecar.commands import groups, table
 from parallel_sidecar.protocol import methods, views
 from parallel_sidecar.protocol.wire import Wire, field_docstrings
 from tests.support.project import CHECKOUT
@@ -53,15 +54,15 @@ def command_reference():
         '"Parallel: Stop" in VS Code. `prl COMMAND --json` prints the data behind the view, and `prl` exits '
         "with 1 when a command fails. An agent is named by its alias or by its name, in any letter case.",
     ]
-    for group, commands in table.GROUPS.items():
-        cells = [[f"`{one.usage}`", table.describe(one)] for one in commands]
+    for group, commands in itertools.groupby(groups.grouped(), lambda pair: pair[0]):
+        cells = [[f"`{one.usage}`", table.describe(one)] for _, one in commands]
         rows = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells]
         parts += [f"## {group}", "\n".join(["| Command | What it does |", "|---|---|", *rows])]
     return "\n\n".join(parts) + "\n"
 
 
 def files():
-    commands = [info.as_json() for info in table.INFO.values() if not info.hub_only]
+    commands = [info.as_json() for info in table.all_info().values() if not info.hub_only]
     summaries = {command["name"]: command["summary"] for command in commands}
     return {
         CHECKOUT / "sidecar/parallel_sidecar/terminal/commands.json": json.dumps(summaries, indent=1) + "\n",

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from parallel_sidecar.bridges.hosts import Hosts
 from parallel_sidecar.config.endpoint import Endpoint
-from parallel_sidecar.deliberation.deliberations import Deliberations
-from parallel_sidecar.deliberation.transports.publisher import Publisher
+from parallel_sidecar.deliberation.decks import Decks
 from parallel_sidecar.fit import lead, orchestration, verification
 from parallel_sidecar.fit.crew import Crew
 from parallel_sidecar.fit.drift import Drifts
@@ -106,9 +105,8 @@ class Workspace:
         )
         self.watching, self.containers = Watching(around), Containers(around)
         self.arenas, self.cards = Arenas(around), Cards(around)
-        self.deliberations = Deliberations(around, self.errands, self.shelf, self.model)
-        self.lanes = Lanes(around, self.deliberations, self.errands)
-        self.publisher = Publisher(around, self.deliberations)
+        self.decks = Decks(around, self.errands, self.shelf, self.model)
+        self.lanes = Lanes(around, self.decks, self.errands)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}

@@ -1,49 +1,17 @@
 """The one table of commands. Every front end runs, lists and completes them through it."""
 
 import difflib
+import functools
 import itertools
 import logging
 import os
 import re
 
-from parallel_sidecar.commands import (
-    agents,
-    attach,
-    briefs,
-    comments,
-    conflicts,
-    contracts,
-    cost,
-    coverage,
-    decisions,
-    diffs,
-    drift,
-    errands,
-    findings,
-    history,
-    hub,
-    hunks,
-    library,
-    loose_ends,
-    overview,
-    ratings,
-    reading,
-    repo_map,
-    reviewing,
-    roster,
-    sessions,
-    shell,
-    starting,
-    threads,
-    timeline,
-)
+from parallel_sidecar.commands import groups, library, roster
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word
-from parallel_sidecar.commands.deck import consensus, deck, deliberate, preflight, retro
-from parallel_sidecar.commands.setup import doctor, providers, settings, wizard
-from parallel_sidecar.commands.tasks import arena, board, container, finish, kanban, places, pulls
+from parallel_sidecar.commands.setup import providers
 from parallel_sidecar.commands.tasks.board_marks import note_look
 from parallel_sidecar.commands.tasks.naming import worktree_names
-from parallel_sidecar.commands.tours import making
 from parallel_sidecar.config.settings import EFFORTS
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.methods import CommandInfo, Completion
@@ -94,11 +62,16 @@ def _split(caller: Caller, line: str) -> tuple[Command, str]:
 
 def find(name: str) -> Command:
     name = name.removeprefix("/").lower()
-    if name not in _BY_NAME:
-        near = difflib.get_close_matches(name[:40], [command.name for command in COMMANDS], 1)
+    if not (command := _REPLY if name == _REPLY.name else groups.named(name)):
+        near = difflib.get_close_matches(name[:40], all_info(), 1)
         hint = f"Did you mean /{near[0]}?" if near else "/help lists them, and /task <text> starts a task."
         raise ParallelError(f"There is no command /{name[:40]}. {hint}")
-    return _BY_NAME[name]
+    return command
+
+
+@functools.cache
+def all_info() -> dict[str, CommandInfo]:
+    return {command.name: command.info(group) for group, command in groups.grouped()}
 
 
 def complete(caller: Caller, line: str) -> list[Completion]:
@@ -106,14 +79,14 @@ def complete(caller: Caller, line: str) -> list[Completion]:
     *before, last = re.split(r"\s+", line.lstrip())
     if not before:
         mark = last[:1] if last[:1] in ("/", "@") else ""
-        names = _choices(caller, _BY_NAME["send"].arguments[0], "") if mark == "@" else _command_names(caller)
+        names = _choices(caller, find("send").arguments[0], "") if mark == "@" else _command_names(caller)
         choices = {mark + name: detail for name, detail in names.items()}
     elif before[0].startswith("@"):
         choices = _paths(caller, last)
     elif last.startswith(("#", "--agent=", "--model=", "--effort=", "--image=", "--worktree=")):
         choices = _task_words(caller, last)
     else:
-        command = _BY_NAME.get(before[0].removeprefix("/").lower())
+        command = groups.named(before[0].removeprefix("/").lower())
         arguments = command.arguments if command else ()
         open_ended = [argument for argument in arguments[-1:] if argument.kind == "text"]
         argument = next(iter([*arguments[len(before) - 1 :], *open_ended]), None)
@@ -154,7 +127,7 @@ def _paths(caller: Caller, word: str) -> dict[str, str]:
 
 
 def offered(caller: Caller) -> list[CommandInfo]:
-    return [info for info in INFO.values() if caller.options.hub or not info.hub_only]
+    return [info for info in all_info().values() if caller.options.hub or not info.hub_only]
 
 
 def _command_names(caller: Caller) -> dict[str, str]:
@@ -169,7 +142,7 @@ def describe(command: Command) -> str:
 async def show_help(caller: Caller, name: str | None) -> View:
     if name and (command := find(name)) is not _REPLY:
         text = f"`{command.usage}`\n\n{describe(command)}"
-        return DocumentView(title=f"/{command.name}", markdown=text, data=INFO[command.name].as_json())
+        return DocumentView(title=f"/{command.name}", markdown=text, data=all_info()[command.name].as_json())
     parts = ["Plain text is a task. `/help <command>` says more."]
     for group, commands in itertools.groupby(offered(caller), lambda info: info.group):
         parts.append(f"## {group}\n\n" + "\n".join(f"- `{one.usage}`: {one.summary}" for one in commands))
@@ -190,43 +163,4 @@ _HELP = Command(
     show_help,
     (Argument("command", "choice", "Which command", choices=_command_names),),
 )
-GROUPS = {
-    "Start and steer": (*starting.COMMANDS, *agents.COMMANDS),
-    "Set up": (*wizard.COMMANDS, *providers.COMMANDS, *roster.COMMANDS, *settings.COMMANDS, *doctor.COMMANDS),
-    "Skills and specialists": library.COMMANDS,
-    "Decide": (*decisions.COMMANDS, *conflicts.COMMANDS, *drift.COMMANDS, *contracts.COMMANDS),
-    "Review": (
-        *diffs.COMMANDS,
-        *coverage.COMMANDS,
-        *threads.COMMANDS,
-        *comments.COMMANDS,
-        *hunks.COMMANDS,
-        *timeline.COMMANDS,
-        *errands.COMMANDS,
-    ),
-    "Tours and threads": (*making.COMMANDS, *reading.COMMANDS),
-    "Independent review": (*reviewing.COMMANDS, *ratings.COMMANDS, *findings.COMMANDS),
-    "Undo and commit": (*history.COMMANDS, *loose_ends.COMMANDS),
-    "Worktree tasks": (
-        *finish.COMMANDS,
-        *places.COMMANDS,
-        *pulls.COMMANDS,
-        *arena.COMMANDS,
-        *container.COMMANDS,
-    ),
-    "Plan": (*board.COMMANDS, *kanban.COMMANDS),
-    "Deliberation": (
-        *deliberate.COMMANDS,
-        *deck.COMMANDS,
-        *consensus.COMMANDS,
-        *preflight.COMMANDS,
-        *retro.COMMANDS,
-    ),
-    "The shell": shell.COMMANDS,
-    "Sessions": sessions.COMMANDS,
-    "Look around": (*overview.COMMANDS, *repo_map.COMMANDS, *briefs.COMMANDS, *cost.COMMANDS, _HELP),
-    "In a terminal": (*attach.COMMANDS, *hub.COMMANDS),
-}
-COMMANDS = [command for commands in GROUPS.values() for command in commands]
-INFO = {one.name: one.info(group) for group, commands in GROUPS.items() for one in commands}
-_BY_NAME = {name: command for command in (*COMMANDS, _REPLY) for name in (command.name, *command.aliases)}
+COMMANDS = (_HELP,)

@@ -1,1 +1,5 @@
 """Several models agree on a hard change, build it and review it. The files in parley-deck/ are the truth."""
+
+FOLDER = "parley-deck"
+PARTICIPANT = "participant"
+"""The role of an agent that takes a turn."""

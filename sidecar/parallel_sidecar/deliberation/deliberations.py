@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from parallel_sidecar.config.endpoint import Endpoint
-from parallel_sidecar.deliberation import role
+from parallel_sidecar.deliberation import PARTICIPANT, role
 from parallel_sidecar.deliberation.clerk import Clerk
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.plan import next_step
@@ -23,12 +23,10 @@ from parallel_sidecar.deliberation.workshop import worktree_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.models.chat import Model
-from parallel_sidecar.protocol.events import StateChanged
 from parallel_sidecar.protocol.methods import Ready
 from parallel_sidecar.protocol.views import Action
 from parallel_sidecar.review.errands import Errand, Errands
 from parallel_sidecar.review.shelf import Shelf
-from parallel_sidecar.team.board import Member
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.tree.tree import Tree
 
@@ -45,23 +43,25 @@ class Drive(NamedTuple):
 
 class Deliberations:
     def __init__(
-        self, around: Surroundings, errands: Errands, shelf: Shelf, model: Callable[[Endpoint], Model]
+        self,
+        around: Surroundings,
+        errands: Errands,
+        shelf: Shelf,
+        model: Callable[[Endpoint], Model],
+        announce: Callable[[], None],
     ) -> None:
         self._around, self._errands, self._shelf, self._model = around, errands, shelf, model
         self.questions = Questions(around, self._go_on)
-        self.survey = Survey(around)
+        self.survey = Survey(around, announce)
         self.drives: dict[tuple[str, str], Drive] = {}
         """By tree and idea."""
         self.problems: dict[tuple[str, str], str] = {}
         """Why the last drive broke off, if it did."""
         self.after_step: list[Callable[[Sitting], Awaitable[None]]] = []
-        around.extras.roles[role.NAME] = role.ROLE
-        around.team.before_revival.append(_require_no_participant)
+        around.extras.roles[PARTICIPANT] = role.ROLE
         around.trees.on_open.append(self.questions.reopen)
-        for member in around.team.board.listed():
-            if member.interrupted and member.role == role.NAME:
-                detail = "The sidecar ended. /deck continue takes the idea up from its files."
-                around.journal.record(StateChanged(agent=member.alias, state="stopped", detail=detail))
+        for tree in around.trees.opened.values():
+            self.questions.reopen(tree)
 
     def drive(self, tree: Tree, slug: str, seat: Seat, narrowed: Narrowing = lambda work: work) -> Drive:
         """Returns at once. It goes on until a question, a fault or the end, even if the client leaves."""
@@ -169,10 +169,3 @@ def _repair(scribe: Scribe) -> None:
         return
     if last.text("sha256") != (found := idea.seal_of(path)) == last.text("was"):
         scribe.log("file.sealed", path=path, sha256=found, was=found, repaired=True)
-
-
-def _require_no_participant(member: Member) -> None:
-    if member.role == role.NAME:
-        raise ParallelError(
-            f"{member.label} had one turn in a deliberation. /deck continue goes on with the idea."
-        )

@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files import quorum
-from parallel_sidecar.deliberation.files.deck import FOLDER, IDEAS, PROMPT, ROSTER, RULES, VERSION, Deck
+from parallel_sidecar.deliberation.files.deck import IDEAS, PROMPT, ROSTER, RULES, VERSION, Deck
 from parallel_sidecar.deliberation.files.document import Document, Value, compose
 from parallel_sidecar.deliberation.files.log import today
 from parallel_sidecar.deliberation.files.roster import Participant, read_roster

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from parallel_sidecar.deliberation.files.deck import FOLDER
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.protocol.tours import Ref
 from parallel_sidecar.tree.disk import Disk, FileError, is_secret
 

@@ -4,5 +4,4 @@ from parallel_sidecar.deliberation.briefing import SYSTEM
 from parallel_sidecar.team.extras import Role
 from parallel_sidecar.team.tools.table import READING
 
-NAME = "participant"
 ROLE = Role(SYSTEM, lambda agent: f"{agent.member.task}\n\n{agent.member.context}", READING)

@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.faults import faults_of
-from parallel_sidecar.deliberation.files.deck import FOLDER, IDEAS, PROMPT, Deck
+from parallel_sidecar.deliberation.files.deck import IDEAS, PROMPT, Deck
 from parallel_sidecar.deliberation.files.findings import Finding
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.files.log import TOOL
@@ -42,16 +43,17 @@ class Sighting(NamedTuple):
 
 
 class Survey:
-    def __init__(self, around: Surroundings) -> None:
-        self._around = around
+    def __init__(self, around: Surroundings, announce: Callable[[], None]) -> None:
+        self._around, self._announce = around, announce
         self.faults: dict[str, list[Fault]] = {}
         self.sightings: dict[str, list[Sighting]] = {}
         """Both are by the tree that holds the deck."""
-        self.on_change: list[Callable[[], None]] = []
         self._stale: set[str] = set()
         self._reading: dict[str, asyncio.Task[None]] = {}
         around.trees.on_open.append(self._watch)
         around.trees.on_close.append(self._forget)
+        for tree in around.trees.opened.values():
+            self._watch(tree)
 
     def stir(self, tree: Tree) -> None:
         if tree.id in self.faults or (tree.root / FOLDER).is_dir():
@@ -120,10 +122,6 @@ class Survey:
                 remark = Remark(text=finding.title, path=place.path, quote=quote)
                 found.append(Sighting(idea.slug, finding, deck, tree, remark))
         return found
-
-    def _announce(self) -> None:
-        for listener in self.on_change:
-            listener()
 
 
 def slug_of(path: str) -> str:

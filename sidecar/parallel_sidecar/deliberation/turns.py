@@ -9,12 +9,11 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Iterator
 
-from parallel_sidecar.deliberation import budget, filing
+from parallel_sidecar.deliberation import PARTICIPANT, budget, filing
 from parallel_sidecar.deliberation.briefing import brief, title_of
 from parallel_sidecar.deliberation.files.checks import checks_of
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.files.shapes import Turn, faults_in, handed_in
-from parallel_sidecar.deliberation.role import NAME
 from parallel_sidecar.deliberation.scribe import Tampered
 from parallel_sidecar.deliberation.sitting import Sitting
 from parallel_sidecar.deliberation.watchdog import Patience, Verdict, watch
@@ -107,7 +106,7 @@ class Turns:
             turn.agent[:24],
             participant.choice,
             effort=endpoint.effort * bool(participant.effort),
-            role=NAME,
+            role=PARTICIPANT,
         )
         room = min(await sitting.context_window(endpoint) * 3 // 2, MAX_MATERIAL_CHARS)
         tree, more = sitting.tree, {}

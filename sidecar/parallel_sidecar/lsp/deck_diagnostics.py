@@ -1,14 +1,17 @@
 """A deliberation's protocol faults, in its files, and its review findings, on the code."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.deliberation.survey import Sighting
 from parallel_sidecar.lsp.documents import Documents, whole_lines
 from parallel_sidecar.protocol.text import clip, visible
 from parallel_sidecar.tree.buffers import Buffer
+
+if TYPE_CHECKING:
+    from parallel_sidecar.deliberation.survey import Sighting
 
 Severity = types.DiagnosticSeverity
 _SEVERITIES = {
@@ -22,7 +25,9 @@ _NONE_OPEN: dict[str, Buffer] = {}
 
 def deck_diagnostics(caller: Caller, documents: Documents) -> Iterator[tuple[str, types.Diagnostic]]:
     """Each after its URI."""
-    survey, hide = caller.workspace.deliberations.survey, caller.workspace.journal.keys.hide
+    if not (deliberations := caller.workspace.decks.loaded):
+        return
+    survey, hide = deliberations.survey, caller.workspace.journal.keys.hide
     for fault in survey.faults.get(caller.tree.id, ()):
         place, text = whole_lines(fault.line, fault.line + 1), visible(hide(fault.text))
         yield (
@@ -37,7 +42,7 @@ def deck_diagnostics(caller: Caller, documents: Documents) -> Iterator[tuple[str
 
 
 def _of_finding(
-    caller: Caller, documents: Documents, one: Sighting
+    caller: Caller, documents: Documents, one: "Sighting"
 ) -> Iterator[tuple[str, types.Diagnostic]]:
     finding, path, is_here = one.finding, one.remark.path or "", one.tree is caller.tree
     buffers, name = caller.buffers if is_here else _NONE_OPEN, (one.tree.id, finding.path, finding.name)

@@ -5,7 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.deliberation.files.deck import FOLDER
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.lsp.connection import Connection
 from parallel_sidecar.lsp.delivery import Delivery
 from parallel_sidecar.lsp.diagnostics import diagnostics
@@ -36,14 +36,14 @@ class EditorFeed(Feed):
         self._retyped: set[str] = set()
         self._following: str | None = None
         self._needs_diagnostics, self._open_count = True, 0
-        self._survey = caller.workspace.deliberations.survey
-        self._survey.on_change.append(self._deck_changed)
+        self._decks = caller.workspace.decks
+        self._decks.on_change.append(self._deck_changed)
         caller.workspace.attention.attach(self._ring)
 
     def close(self) -> None:
         super().close()
-        self._survey.on_change.remove(self._deck_changed)
-        self._survey.documents_changed(self._caller.tree)
+        self._decks.on_change.remove(self._deck_changed)
+        self._decks.look_at(self._caller.tree)
         self._caller.workspace.attention.detach(self._ring)
 
     def document_changed(self, uri: str) -> None:
@@ -56,7 +56,7 @@ class EditorFeed(Feed):
             self._caller.workspace.cards.try_again()
         if self._open_count != len(self._documents.by_uri):
             self._open_count = len(self._documents.by_uri)
-            self._survey.documents_changed(self._caller.tree)
+            self._decks.look_at(self._caller.tree)
         self._team_changed |= self._following != self._caller.following
         self._needs_diagnostics = True
         self.soon()

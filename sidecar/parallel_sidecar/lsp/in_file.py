@@ -8,12 +8,10 @@ from lsprotocol import types
 from parallel_sidecar.commands.command import Caller, Place
 from parallel_sidecar.commands.comments import comment_actions, placed_comments
 from parallel_sidecar.commands.conflicts import conflict_actions, conflict_lines
-from parallel_sidecar.commands.deck.lenses import deck_lenses
 from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
-from parallel_sidecar.commands.tasks.kanban_view import card_lenses
-from parallel_sidecar.deliberation.survey import slug_of
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.planning.kanban import FILE
 from parallel_sidecar.protocol.link import Json
@@ -24,12 +22,14 @@ from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 
 async def lenses(caller: Caller, path: str) -> list[Json]:
-    placed = card_lenses(caller) if path == FILE else deck_lenses(caller, path)
+    placed = _own_lenses(caller, path)
     for hunk in await agent_hunks(caller, path):
         if not hunk.kept:
             ask, *others = hunk_actions(caller, path, hunk)
             # What a participant has filed is not to be kept or reverted.
-            placed.append((first_line(caller, path, hunk), [ask, *others * (not slug_of(path))]))
+            placed.append(
+                (first_line(caller, path, hunk), [ask, *others * (not path.startswith(f"{FOLDER}/"))])
+            )
     found = []
     for line, actions in placed:
         start = {"line": line, "character": 0}
@@ -41,6 +41,19 @@ async def lenses(caller: Caller, path: str) -> list[Json]:
             for action in actions
         ]
     return found
+
+
+def _own_lenses(caller: Caller, path: str) -> list[tuple[int, list[Action]]]:
+    """Of the files that a feature keeps."""
+    if path == FILE:
+        from parallel_sidecar.commands.tasks.kanban_view import card_lenses
+
+        return card_lenses(caller)
+    if path.startswith(f"{FOLDER}/"):
+        from parallel_sidecar.commands.deck.lenses import deck_lenses
+
+        return deck_lenses(caller, path)
+    return []
 
 
 async def marks(caller: Caller, path: str) -> list[Json]:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation import role
-from parallel_sidecar.deliberation.deliberations import Deliberations
+from parallel_sidecar.deliberation import PARTICIPANT
+from parallel_sidecar.deliberation.decks import Decks
 from parallel_sidecar.isolation.tasks import Task
 from parallel_sidecar.protocol.events import PromptOpened
 from parallel_sidecar.team.board import Board, Member
@@ -25,7 +25,9 @@ class Entry(NamedTuple):
     idea: OpenIdea | None = None
 
 
-def open_ideas(deliberations: Deliberations, board: Board) -> list[OpenIdea]:
+def open_ideas(decks: Decks, board: Board) -> list[OpenIdea]:
+    if not (deliberations := decks.loaded):
+        return []
     found = {
         slug: OpenIdea(
             slug, folder, sitting.began_at, errand.progress, tuple(board.members[a] for a in sitting.at_work)
@@ -40,7 +42,7 @@ def open_ideas(deliberations: Deliberations, board: Board) -> list[OpenIdea]:
 
 def with_ideas(tasks: list[Task], ideas: list[OpenIdea]) -> list[Entry]:
     """An idea takes the place of its participants, and is its worktree's task once it has one."""
-    entries = {task.id: Entry(task) for task in tasks if task.worktree or task.members[0].role != role.NAME}
+    entries = {task.id: Entry(task) for task in tasks if task.worktree or task.members[0].role != PARTICIPANT}
     for idea in ideas:
         task = next((one for one in tasks if _builds(one, idea)), None)
         name = f"idea:{idea.slug}" if idea.slug in entries else idea.slug

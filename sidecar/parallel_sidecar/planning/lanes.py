@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from parallel_sidecar.deliberation.deliberations import Deliberations
+from parallel_sidecar.deliberation.decks import Decks
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.isolation.tasks import Task
 from parallel_sidecar.planning.counter import Counter
@@ -19,8 +19,8 @@ from parallel_sidecar.review.errands import Errands
 
 
 class Lanes:
-    def __init__(self, around: Surroundings, deliberations: Deliberations, errands: Errands) -> None:
-        self._around, self._tasks, self._deliberations = around, around.isolation.tasks, deliberations
+    def __init__(self, around: Surroundings, decks: Decks, errands: Errands) -> None:
+        self._around, self._tasks, self._decks = around, around.isolation.tasks, decks
         self._marks = around.journal.fold("task-marks", Marks)
         self._alarm: asyncio.TimerHandle | None = None
         self.on_change: list[Callable[[], None]] = []
@@ -64,7 +64,7 @@ class Lanes:
             for task in self._tasks.listed()
             if task.worktree or task.live or any(map(does_the_work, task.members))
         ]
-        return with_ideas(tasks, open_ideas(self._deliberations, self._around.team.board))
+        return with_ideas(tasks, open_ideas(self._decks, self._around.team.board))
 
     def _slip(self, entry: Entry, now: float) -> Slip:
         task, idea = entry

@@ -39,7 +39,7 @@ class Trees:
                 tree = Tree(root, self._journal, self.authorship, self.conflicts)
                 await tree.open()
                 self.opened[tree.id] = tree
-                for listener in self.on_open:
+                for listener in tuple(self.on_open):  # One may add another, which then sees to this tree.
                     listener(tree)
         return tree
 

@@ -119,7 +119,7 @@ async def _take(caller: Caller, idea: Idea, kinds: tuple[str, ...], flags: dict[
 
     if not isinstance(step, Chore) and not (isinstance(step, Work) and narrowed(step)):
         raise ParallelError(visible(f"That is not due. For {idea.slug}, this comes first: {step.title}"))
-    drive = caller.workspace.deliberations.drive(caller.tree, idea.slug, caller.seat, narrowed)
+    drive = caller.workspace.decks.deliberations.drive(caller.tree, idea.slug, caller.seat, narrowed)
     return await started(caller, drive, f"{idea.slug} takes that step.", waits="wait" in flags)
 
 
@@ -130,7 +130,10 @@ async def _sign(caller: Caller, idea: Idea, text: str, *, waits: bool) -> View:
         raise ParallelError(f"Usage: /consensus signoff {idea.slug} accept [remark], or block <reason>")
     if not caller.seat.attended:
         raise ParallelError("A headless run cannot sign for the human.")
-    deliberations, stage = caller.workspace.deliberations, idea.review if idea.implementation else idea.design
+    deliberations, stage = (
+        caller.workspace.decks.deliberations,
+        idea.review if idea.implementation else idea.design,
+    )
     sitting, found, step = (
         deliberations.sitting(caller.tree, idea.slug, caller.seat),
         triage(idea, stage),

@@ -72,7 +72,7 @@ async def _open(caller: Caller, flags: dict[str, str], text: str, dialog: Dialog
     await kickoff.make_deck(tree, TRANSPORTS[0])
     scribe = Scribe(tree, slug := kickoff.free_slug(Deck(tree.disk), flags.get("name") or text))
     await kickoff.open_idea(scribe, kickoff.Opening(text, chosen, track.name, options, excluded))
-    drive = caller.workspace.deliberations.drive(tree, slug, caller.seat)
+    drive = caller.workspace.decks.deliberations.drive(tree, slug, caller.seat)
     why = f", since {risk}" * (bool(risk) and "track" not in flags)
     said = f"Opened {slug} with {', '.join(one.id for one in chosen)}, on the {track.name} track{why}."
     said += f" {rules.text}" if rules and rules.state in ("synced", "advisory") else ""

@@ -17,7 +17,7 @@ from parallel_sidecar.protocol.views import Action, ListView, MessageView, Row, 
 
 async def go_on(caller: Caller, text: str) -> View:
     flags, name = split_flags(text, ("auto", "step", "wait"))
-    idea, deliberations = idea_meant(caller, name), caller.workspace.deliberations
+    idea, deliberations = idea_meant(caller, name), caller.workspace.decks.deliberations
     if "wait" in flags and (drive := deliberations.drives.get((caller.tree.id, idea.slug))):
         return await started(caller, drive, "", waits=True)
     if not flags.keys() & {"auto", "step"} or isinstance(next_step(idea), Rest):
@@ -37,7 +37,7 @@ async def answer(caller: Caller, text: str) -> View:
         return next_view(caller, idea)
     if not caller.seat.attended:
         raise ParallelError("A headless run cannot answer for the human.")
-    deliberations = caller.workspace.deliberations
+    deliberations = caller.workspace.decks.deliberations
     question = await deliberations.questions.answer(
         deliberations.sitting(caller.tree, idea.slug, caller.seat).scribe, text
     )
@@ -49,7 +49,7 @@ async def answer(caller: Caller, text: str) -> View:
 
 async def stop(caller: Caller, name: str) -> View:
     slug = idea_meant(caller, name).slug
-    if not (drive := caller.workspace.deliberations.drives.get((caller.tree.id, slug))):
+    if not (drive := caller.workspace.decks.deliberations.drives.get((caller.tree.id, slug))):
         raise ParallelError(f"{slug} is not under way.")
     await caller.workspace.errands.cancel([drive.errand])
     return MessageView(
@@ -92,7 +92,7 @@ def next_view(caller: Caller, idea: Idea) -> ListView:
 
 def next_row(caller: Caller, idea: Idea, step: Step) -> Row:
     """What happens now or comes next, with the actions for it."""
-    deliberations, slug = caller.workspace.deliberations, idea.slug
+    deliberations, slug = caller.workspace.decks.deliberations, idea.slug
     key, state, lines = (caller.tree.id, slug), _tone(step), list[str]()
     label, detail = step.title, ", ".join(turn.agent for turn in step.turns) if isinstance(step, Work) else ""
     if drive := deliberations.drives.get(key):
@@ -128,7 +128,7 @@ def next_row(caller: Caller, idea: Idea, step: Step) -> Row:
 
 
 def next_facts(caller: Caller, idea: Idea, step: Step) -> dict[str, Any]:
-    deliberations, key = caller.workspace.deliberations, (caller.tree.id, idea.slug)
+    deliberations, key = caller.workspace.decks.deliberations, (caller.tree.id, idea.slug)
     upcoming: dict[str, Any] = {"kind": type(step).__name__.lower(), "title": step.title}
     if isinstance(step, Question):
         upcoming |= {"topic": step.topic, "body": step.body, "options": list(step.options)}

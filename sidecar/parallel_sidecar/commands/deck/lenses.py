@@ -48,7 +48,7 @@ def _signing(caller: Caller, idea: Idea, stage: Stage, step: Step) -> list[Actio
     status = f"/consensus status {slug}" + " --review" * stage.is_review
     actions = [Action(title=visible(found.state.capitalize() + missing), command=status)]
     is_frozen = not stage.is_review and (idea.status == "final" or bool(idea.implementation))
-    if idea.is_over or is_frozen or (caller.tree.id, slug) in caller.workspace.deliberations.drives:
+    if idea.is_over or is_frozen or (caller.tree.id, slug) in caller.workspace.decks.deliberations.drives:
         return actions
     if found.state == "partial":
         actions.append(Action(title="Request sign-offs", command=f"/consensus request-signoffs {slug}"))

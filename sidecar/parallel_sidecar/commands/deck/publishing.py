@@ -7,8 +7,8 @@ from parallel_sidecar.commands.deck.naming import idea_meant, split_flags
 from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.errands import with_progress
-from parallel_sidecar.deliberation import kickoff
-from parallel_sidecar.deliberation.files.deck import FOLDER, RULES, Deck
+from parallel_sidecar.deliberation import FOLDER, kickoff
+from parallel_sidecar.deliberation.files.deck import RULES, Deck
 from parallel_sidecar.deliberation.rules import TRANSPORTS
 from parallel_sidecar.deliberation.scribe import write
 from parallel_sidecar.deliberation.transports import header
@@ -50,7 +50,7 @@ async def _publish(caller: Caller, slug: str, flags: dict[str, str], dialog: Dia
         if "yes" not in flags:
             await dialog.confirm(title, body, yes, "--yes")
 
-    tree, seat, publisher = caller.tree, caller.seat, caller.workspace.publisher
+    tree, seat, publisher = caller.tree, caller.seat, caller.workspace.decks.publisher
     publication = await publisher.prepare(tree, slug, seat)
     approved = await publication.approved()
     merges = [part.name for part in publication.parts if part.is_done and "merge" in flags]

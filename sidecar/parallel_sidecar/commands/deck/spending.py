@@ -49,7 +49,7 @@ async def budget(caller: Caller, text: str) -> View:
 
 def _unknown(caller: Caller, idea: Idea) -> list[str]:
     """A turn that is under way has not said what it spent either."""
-    drive = caller.workspace.deliberations.drives.get((caller.tree.id, idea.slug))
+    drive = caller.workspace.decks.deliberations.drives.get((caller.tree.id, idea.slug))
     return [] if drive else idea.log.unaccounted
 
 
@@ -121,7 +121,7 @@ def _accept(caller: Caller, idea: Idea, flags: dict[str, str], reason: str) -> V
         raise ParallelError("--decision is up to 64 letters, digits, dots and hyphens.")
     if len(reason) > MAX_REASON_CHARS:
         raise ParallelError(f"The reason may have up to {MAX_REASON_CHARS:,} characters.")
-    scribe = caller.workspace.deliberations.sitting(caller.tree, slug, caller.seat).scribe
+    scribe = caller.workspace.decks.deliberations.sitting(caller.tree, slug, caller.seat).scribe
     if same := next((one for one in earlier if one.text("preview") == preview), None):
         raise ParallelError(visible(f"That was accepted already, as {same.text('decision')}."))
     if not (unknown := idea.log.unaccounted):

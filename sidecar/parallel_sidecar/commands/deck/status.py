@@ -106,7 +106,7 @@ class _Phases:
 
     def __init__(self, caller: Caller, idea: Idea) -> None:
         self._caller, self._idea = caller, idea
-        drive = caller.workspace.deliberations.drives.get((caller.tree.id, idea.slug))
+        drive = caller.workspace.decks.deliberations.drives.get((caller.tree.id, idea.slug))
         self._at_work = dict(drive.sitting.at_work) if drive else {}
 
     def rows(self) -> Iterator[Row]:

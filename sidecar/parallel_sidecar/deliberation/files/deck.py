@@ -7,6 +7,7 @@ import os
 import re
 from typing import Any
 
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files.document import Document
 from parallel_sidecar.deliberation.files.roster import Roster, read_roster
 from parallel_sidecar.errors import ParallelError
@@ -14,7 +15,6 @@ from parallel_sidecar.protocol.outside_json import read_json
 from parallel_sidecar.tree.disk import Disk
 from parallel_sidecar.tree.text import as_text, is_binary
 
-FOLDER = "parley-deck"
 IDEAS, INBOX, RUNS = (f"{FOLDER}/{name}" for name in ("ideas", "inbox", "runs"))
 RULES, ROSTER, VERSION = (
     f"{FOLDER}/{name}" for name in ("COOPERATION.md", "agents.toml", "meta/version.json")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation.files.deck import FOLDER, Deck
+from parallel_sidecar.deliberation import FOLDER
+from parallel_sidecar.deliberation.files.deck import Deck
 from parallel_sidecar.deliberation.files.document import digest
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.transports import header

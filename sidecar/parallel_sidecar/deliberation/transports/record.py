@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation.files.deck import FOLDER, ROSTER, RULES, VERSION
+from parallel_sidecar.deliberation import FOLDER
+from parallel_sidecar.deliberation.files.deck import ROSTER, RULES, VERSION
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.files.log import TOOL
 from parallel_sidecar.errors import ParallelError

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from parallel_sidecar.deliberation.files.deck import FOLDER
+from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.transports.record import SHARED, File, commits_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.branch import push_remote
