@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from parallel_sidecar.bridges.hosts import Hosts
+from parallel_sidecar.companions.companions import Companions
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.deliberation.decks import Decks
 from parallel_sidecar.fit import lead, orchestration, verification
@@ -107,6 +108,7 @@ class Workspace:
         self.arenas, self.cards = Arenas(around), Cards(around)
         self.decks = Decks(around, self.errands, self.shelf, self.model)
         self.lanes = Lanes(around, self.decks, self.errands)
+        self.companions = Companions(around)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}
@@ -139,6 +141,7 @@ class Workspace:
     async def close(self) -> None:
         await self.errands.cancel(list(self.errands.running.values()))
         await self.team.stop(list(self.team.running), SHUT_DOWN)
+        await self.companions.close()
         await self.briefs.stop()
         await self.watching.close()
         await self.containers.close()

@@ -85,7 +85,7 @@ def _idea_row(caller: Caller, idea: Idea, *, is_unfolded: bool) -> tuple[Row, di
     row = Row(id=idea.slug, label=idea.slug, detail=_summary(idea))
     row.actions = [Action(title="Show", command=f"/deck status {idea.slug}")]
     if idea.is_over:  # A deck has many of these, and their other files stay unread.
-        row.state = "stopped" if idea.status == "abandoned" else "done"
+        row.state = "stopped" if idea.is_abandoned else "done"
         if worktree := worktree_of(caller.workspace.isolation, idea):
             row.actions.append(Action(title="Finish", command=f"/finish {worktree.name}"))
         return row, {"idea": idea.slug, "phase": phase_of(idea), "track": idea.track.name}

@@ -1,0 +1,30 @@
+"""Holds those that have been switched on."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar, cast
+
+from parallel_sidecar.isolation.surroundings import Surroundings
+
+
+class Companion(Protocol):
+    async def close(self) -> None:
+        """The sidecar is ending."""
+
+
+C = TypeVar("C", bound=Companion)
+
+
+class Companions:
+    def __init__(self, around: Surroundings) -> None:
+        self._around = around
+        self._made: dict[object, Companion] = {}
+
+    def get(self, kind: Callable[[Surroundings], C]) -> C:
+        """The workspace's one of that kind, which is made if there is none."""
+        if kind not in self._made:
+            self._made[kind] = kind(self._around)
+        return cast(C, self._made[kind])
+
+    async def close(self) -> None:
+        for companion in self._made.values():
+            await companion.close()
