@@ -43,6 +43,7 @@ COMMANDS = (
             Argument("more", "text", "Flags, or your answer", asked=False),
         ),
         details="`continue --auto` drives on until a question, `--step` takes one step, and `--wait` "
-        "returns only then. `publish --merge` also merges. `init` takes `local-dir`, `github-pr` or `gitlab-mr`.",
+        "returns only then. `publish --merge` also merges. `init` takes `local-dir`, "
+        "`github-pr` or `gitlab-mr`.",
     ),
 )
