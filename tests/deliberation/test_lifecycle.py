@@ -121,6 +121,7 @@ def test_in_the_first_round_nobody_can_read_anothers_file_or_write_at_all(projec
             return seen.append(request.news)
         eventually((project.root / path).exists)
         (project.root / "link.md").symlink_to(path)
+        project.write("parley-deck/inbox/ann-to-user_way.md", "The way of ann?")
         calls = [
             ("read_file", {"path": path}),
             ("read_many", {"paths": ["link.md", f"./{path}"]}),

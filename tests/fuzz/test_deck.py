@@ -7,7 +7,8 @@ from parallel_sidecar.deliberation.budget import allowances, preview_of
 from parallel_sidecar.deliberation.faults import faults_of
 from parallel_sidecar.deliberation.files.checks import checks_of
 from parallel_sidecar.deliberation.files.document import Document
-from parallel_sidecar.deliberation.files.shapes import HEADINGS, Turn, faults_in, handed_in
+from parallel_sidecar.deliberation.files.replies import handed_in
+from parallel_sidecar.deliberation.files.shapes import HEADINGS, Turn, faults_in
 from parallel_sidecar.deliberation.files.signoffs import read_signoff, signoffs_in
 from parallel_sidecar.deliberation.freshness import freshness
 from parallel_sidecar.deliberation.hindsight import case_of

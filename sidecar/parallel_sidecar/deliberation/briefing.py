@@ -57,7 +57,8 @@ _TASKS: dict[Kind, str] = {
     "count of heads "
     "settles none.",
     "signoff": "Sign the consensus for yourself alone, or refuse to. Check it against your own files. A "
-    "BLOCK of yours holds until you accept. Reply with only these lines:\n"
+    "BLOCK of yours holds until you accept. A question belongs in the notes of a reservation or a BLOCK. "
+    "Reply with only these lines:\n"
     f"Status: one of {', '.join(STATUSES.values())}\n"
     "Notes: your reason, unless you accept\nCounter-proposal: what would end your BLOCK, if you block",
     "final": "Write the final plan. Someone who has read nothing else must be able to build it. Add no "

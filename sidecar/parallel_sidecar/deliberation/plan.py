@@ -3,7 +3,7 @@
 from typing import Literal
 
 from parallel_sidecar.deliberation import budget
-from parallel_sidecar.deliberation.files.document import digest, says_nothing
+from parallel_sidecar.deliberation.files.document import digest, quoted, says_nothing
 from parallel_sidecar.deliberation.files.idea import Idea, direction_in, topic_of
 from parallel_sidecar.deliberation.files.quorum import ENABLED, FLOOR, SCOPE, policy_fields
 from parallel_sidecar.deliberation.files.signoffs import signoffs_in
@@ -84,7 +84,7 @@ def _integrity(idea: Idea) -> Plan:
 
 
 def _questions(idea: Idea) -> Plan:
-    """From participants: in a note of their own, or in a line of their latest round."""
+    """From participants: in a note of their own, or in a line of their latest files."""
     for note in idea.notes:
         asker, is_for_us = note.field("from").lower(), note.field("to").lower() == "user"
         if note.flag("blocking") and is_for_us and asker != "parallel" and not direction_in(note):
@@ -92,7 +92,22 @@ def _questions(idea: Idea) -> Plan:
             yield Question(topic_of(note, idea.slug), f"{asker or 'Someone'} asks", body, asker=asker)
     stage = idea.review if idea.implementation else idea.design
     number = idea.round(stage)
-    for agent, document in idea.filed(stage, number).items():
-        topic, asked = f"{agent}-{stage.name}-{number}", document.marked("Question for the user")
-        if not says_nothing(asked) and not idea.direction(topic):
-            yield Question(topic, f"{agent} asks", asked, asker=agent)
+    files = {
+        f"{agent}-{stage.name}-{number}": (agent, one) for agent, one in idea.filed(stage, number).items()
+    }
+    drafts = {
+        f"consensus-{stage.name}-{number}": idea.deck.document(stage.consensus_path),
+        f"final-{stage.name}-{number}": None if stage.is_review else idea.final,
+        f"goal-check-{stage.name}-{number}": idea.deck.document(idea.goal_check_path(number)),
+    }
+    for name, draft in drafts.items():
+        agent = (
+            "".join(draft.field(key) for key in ("agent", "drafted-by", "author")).lower() if draft else ""
+        )
+        files |= {f"{agent}-{name}": (agent, draft)} if draft and agent in idea.quorum.known else {}
+    for topic, (agent, document) in files.items():
+        asked = [one for one in document.all_marked("Question for the user") if not says_nothing(one)]
+        # A later file may repeat a question that has its answer.
+        new = [one for one in asked if not any(quoted(one) in n.text and direction_in(n) for n in idea.notes)]
+        if new and not idea.direction(topic):
+            yield Question(topic, f"{agent} asks", "\n\n".join(new), asker=agent)

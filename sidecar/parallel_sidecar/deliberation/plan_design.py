@@ -1,5 +1,6 @@
 """From the kickoff to FINAL.md."""
 
+from parallel_sidecar.deliberation.files.document import words_of
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.files.shapes import DEFERRED, Turn, is_scaffold
 from parallel_sidecar.deliberation.files.tracks import FAST, STANDARD, TRACKS, is_stricter
@@ -49,7 +50,7 @@ def _rounds(idea: Idea, number: int) -> Plan:
         if name not in filed
     ]
     yield from work(idea, "Round 1, written blind" if number == 1 else f"Round {number}, cross-review", turns)
-    wished = (TRACKS.get(one.marked("Track").lower().rstrip(".")) for one in filed.values())
+    wished = (TRACKS.get(words_of(one.marked("Track")).partition(" ")[0]) for one in filed.values())
     if stricter := next((track for track in wished if track and is_stricter(track, idea.track)), None):
         yield Chore(
             f"Move to the {stricter.name} track", lambda clerk: clerk.amend_prompt(track=stricter.name)

@@ -89,11 +89,15 @@ def work(idea: Idea, title: str, turns: Sequence[Turn]) -> Plan:
     causes = {agent: entries[-1].text("error") for agent, entries in failures.items()}
     drop = Chore(f"Drop {', '.join(causes)}", lambda clerk: clerk.drop(causes))
     obstacle = _why_none_is_dropped(idea, turns)
-    if not obstacle and _drops_automatically(idea):
+    # A drop would end an objection that only lacked its form.
+    dissent = {
+        a: one.text("dissent") for a, tried in failures.items() for one in tried if one.text("dissent")
+    }
+    if not obstacle and not dissent and _drops_automatically(idea):
         yield drop
-    body = "\n".join(
-        [*(f"{agent}: {cause}" for agent, cause in causes.items()), "", obstacle or "Dropping is final."]
-    )
+    lines = [f"{agent}: {cause}" for agent, cause in causes.items()]
+    lines += [f"{agent} objects in a file that does not count: {said}" for agent, said in dissent.items()]
+    body = "\n".join([*lines, "", obstacle or "Dropping is final."])
     options = (TRY_AGAIN,) if obstacle else (TRY_AGAIN, DROP)
     yield from ask(
         idea, f"failed-{step}-{extra + 1}", f"{', '.join(causes)} failed twice: {title}", body, *options

@@ -12,8 +12,11 @@ from collections.abc import AsyncIterator, Iterator
 from parallel_sidecar.deliberation import PARTICIPANT, budget, filing
 from parallel_sidecar.deliberation.briefing import brief, title_of
 from parallel_sidecar.deliberation.files.checks import checks_of
+from parallel_sidecar.deliberation.files.deck import INBOX, RUNS
+from parallel_sidecar.deliberation.files.document import Document
 from parallel_sidecar.deliberation.files.idea import Idea
-from parallel_sidecar.deliberation.files.shapes import Turn, faults_in, handed_in
+from parallel_sidecar.deliberation.files.replies import dissent_in, handed_in
+from parallel_sidecar.deliberation.files.shapes import Turn, faults_in
 from parallel_sidecar.deliberation.scribe import Tampered
 from parallel_sidecar.deliberation.sitting import Sitting
 from parallel_sidecar.deliberation.watchdog import Patience, Verdict, watch
@@ -94,7 +97,8 @@ class Turns:
         if member.state == "stopped" and not verdict:
             raise Halted(f"{member.label} was stopped, which counts as no attempt. {member.detail}")
         cause = verdict.text if verdict else member.detail if member.state == "error" else problem
-        return scribe.log("agent.failed", **facts, error=clip(cause, 3000))
+        refused = Document("", self._sitting.refused.get((turn.agent, turn.step), ""))
+        return scribe.log("agent.failed", **facts, error=clip(cause, 3000), dissent=dissent_in(turn, refused))
 
     async def _start(self, turn: Turn, last_fault: str) -> Member:
         idea, sitting = self._idea, self._sitting
@@ -145,10 +149,12 @@ class Turns:
                     sitting.seat, await sitting.workshop.worktree(idea), building
                 )
             ).member
-        veil = turn.path.rpartition("/")[0] + "/" if turn.kind in ("analysis", "response") else ""
+        veils = [turn.path.rpartition("/")[0] + "/"] * (turn.kind in ("analysis", "response"))
+        if turn.kind == "analysis":  # These quote the others' questions and refused files.
+            veils += [f"{INBOX}/", f"{RUNS}/"]
 
         async def prepare_veil(agent: Agent) -> None:
-            agent.is_veiled = lambda path: bool(veil) and path.casefold().startswith(veil.casefold())
+            agent.is_veiled = lambda path: any(path.casefold().startswith(one.casefold()) for one in veils)
 
         return await self._team.start(
             sitting.seat, tree, assignment._replace(context=context, prepare=prepare_veil)

@@ -15,7 +15,11 @@ _FIELD = re.compile(r"([A-Za-z][\w-]*)\s*:(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _BULLET = re.compile(r" ?(?:[-*+]|\d{1,3}[.)])\s+(.*)")
-_NOTHING = re.compile(r"(?i)[\s*_(]*(none(?! of)|n/a|nothing|no (agreed )?(fixes|findings))\b[^:]{0,40}")
+_NOTHING = re.compile(
+    r"(?i)[\s*_(]*(none(?! of)|n/a|nothing(?! (?!to|else|new|further|more|found|yet|left|was|is to)\w)"
+    r"|no (agreed )?(fixes|findings|issues|questions))\b"
+    r"(?!.*\b(but|except|other than|apart|aside|besides|beyond|however|though)\b)[^:?]{0,40}"
+)
 _PLAIN = re.compile(r"[\w./][\w./#:@+-]*(?<!:)")
 
 
@@ -87,9 +91,19 @@ class Document:
         return [text for text in found if not says_nothing(text)]
 
     def marked(self, label: str) -> str:
-        """What follows `Label:` on the last line of prose that begins so."""
-        pattern = re.compile(rf"(?i)[\s*_`]*{re.escape(label)}[*_]*\s*:[*_]*(.*)")
-        return next((m[1].strip(" \t*_`") for line in reversed(self.prose) if (m := pattern.match(line))), "")
+        """What follows the last `Label:`."""
+        return "".join(self.all_marked(label)[-1:])
+
+    def all_marked(self, label: str) -> list[str]:
+        """What follows `Label:` on each line of prose that begins so, or else the paragraph under it."""
+        words = "s? ".join(map(re.escape, label.split()))
+        pattern = re.compile(rf"(?i)[\s*_`#+\d.)-]*+{words}[*_]*+\s*+(?::[*_]*(.*))?")
+
+        def under(number: int) -> str:
+            return "\n".join(self.prose[number + 1 : number + 30]).strip().partition("\n\n")[0]
+
+        found = ((number, m) for number, line in enumerate(self.prose) if (m := pattern.fullmatch(line)))
+        return [(m[1] or "").strip(" \t*_`") or under(number) for number, m in found]
 
     def with_fields(self, fields: Mapping[str, Value]) -> "Document":
         if not self.body_start:

@@ -84,19 +84,6 @@ class Turn(NamedTuple):
         return self.kind in ("implementation", "fix-up")
 
 
-def handed_in(turn: Turn, reply: str) -> Document:
-    """Without what a model puts around its file: talk before it, a fence, and front matter of its own."""
-    text = reply.replace("\r\n", "\n").strip()
-    if fenced := re.search(r"(?ms)^(`{3,})(?:markdown|md)?\n((?:---|#|Status:).*)\n\1\Z", text):
-        text = fenced[2] if "\n## " not in f"\n{text[: fenced.start()]}" else text
-    whole = Document(turn.path, text)
-    first = next((one.line for one in whole.sections if one.level == 2), None)
-    start = (
-        first if first is not None and turn.kind in HEADINGS and not turn.is_building else whole.body_start
-    )
-    return Document(turn.path, "\n".join(whole.lines[start:]).strip() + "\n")
-
-
 def faults_in(idea: Idea, turn: Turn, draft: Document) -> list[str]:
     if len(draft.text) > MAX_CHARS:
         return [f"It has {len(draft.text):,} characters; the limit is {MAX_CHARS:,}."]
@@ -111,7 +98,7 @@ def faults_in(idea: Idea, turn: Turn, draft: Document) -> list[str]:
 
 def has_passed(goal_check: Document) -> bool | None:
     last = next((line for line in reversed(goal_check.lines) if line.strip()), "")
-    found = re.fullmatch(r"[\s*`]*GOAL-CHECK: *(PASS[\s*`.]*|FAIL\b.*)", last)
+    found = re.fullmatch(r"[\s*`#]*GOAL-CHECK\**:[ *`]*(PASS[\s*`.]*|FAIL\b.*)", last)
     return found[1].startswith("PASS") if found else None
 
 
@@ -168,8 +155,9 @@ def _own_faults(idea: Idea, turn: Turn, draft: Document) -> Iterator[str]:
 
 
 def _unsettled(idea: Idea, turn: Turn, draft: Document) -> Iterator[str]:
+    fates = [DEFERRED_FINDINGS, DISMISSED, *[FIXES] * bool(draft.bullets(FIXES))]
     for finding in idea.findings(turn.number):
-        if not any(finding.is_named_in(draft.body(title)) for title in (FIXES, DEFERRED_FINDINGS, DISMISSED)):
+        if not any(finding.is_named_in(draft.body(title)) for title in fates):
             yield f"It does not say what becomes of {finding.name}: {finding.title[:80]}"
         elif finding.severity == "CRITICAL" and finding.is_named_in(draft.body(DEFERRED_FINDINGS)):
             yield f"{finding.name} is CRITICAL, and cannot be deferred."

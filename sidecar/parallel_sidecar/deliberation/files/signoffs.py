@@ -16,11 +16,12 @@ STATUSES: dict[Verdict, str] = {
 NOTE_CHARS = 8000
 _WORDS: dict[str, Verdict] = {
     "accept": "accept",
-    **dict.fromkeys(("accept with reservations", "reserve", "reservations"), "reserve"),
+    **dict.fromkeys(("accept with reservations", "accept with reservation"), "reserve"),
+    **dict.fromkeys(("reserve", "reservations"), "reserve"),
     "block": "block",
 }
 _HEADER = re.compile(r"(?i)sign-?off:\s*@?([\w.-]+)\s+(?:[\u2013\u2014]|--?)\s+(\d{4}-\d\d-\d\d)")
-_LABEL = re.compile(r"(?i)\s*(?:- )?\**(status|notes|counter-proposal)([^:\w][^:]{0,40})?:\**(.*)")
+_LABEL = re.compile(r"(?i)\s*(?:- )?\**(status|notes|counter[- ]?proposal)([^:\w][^:]{0,40})?:\**(.*)")
 
 
 class Fault(NamedTuple):
@@ -75,7 +76,8 @@ def read_signoff(agent: str, date: str, lines: Sequence[str], line: int = 0) -> 
     label = ""
     for text in lines:
         if (found := _LABEL.match(text)) and not _is_a_remark(found):
-            fields[label := found[1].lower()].append(found[3].strip())
+            label = "counter-proposal" if found[1][0] in "cC" else found[1].lower()
+            fields[label].append(found[3].strip())
         elif label != "status":
             fields[label].append(text.strip())
     verdicts = set(map(_verdict, fields["status"]))
@@ -91,6 +93,8 @@ def _is_a_remark(label: re.Match[str]) -> bool:
 
 def _verdict(status: str) -> Verdict | None:
     """None also if the mark says one thing and the word another."""
-    said = status.partition("(")[0]
+    said, _, remark = status.partition("(")
     verdict = _WORDS.get(" ".join(re.findall(r"\w+", said.lower())))
+    if verdict == "accept" and re.match(r"(?i)with (\w+ ){0,2}reservation", remark):
+        verdict = "reserve"
     return None if any(text[0] in said for other, text in STATUSES.items() if other != verdict) else verdict
