@@ -30,6 +30,12 @@ def test_tasks_go_from_the_board_to_a_window_a_merge_and_a_conflict(project, ope
     agent.finish()
     expect(tree).to_contain_text(["Needs you", "fix-the-total", "Snoozed", "try-a-cache"])
 
+    for words, count in (("cache", 2), ("", 4)):
+        page.locator(".sidebar .title-label").hover()
+        page.locator(".sidebar").get_by_role("button", name="Filter").click()
+        window.answer("Words in", words)
+        expect(tree).to_have_count(count)
+
     window.palette("Parallel: Open a Task's Worktree")
     with page.context.expect_page() as opened:
         window.pick("fix-the-total")
@@ -72,7 +78,7 @@ def test_an_arena_is_one_piece_of_news_and_texts_keep_their_lines(project, open_
     expect(window.notification("has finished")).to_have_count(0)
     window.run("/arenas merge arena1-big")
     window.pick("Merge it, and discard the rest")
-    window.notification("Merged arena1-big").get_by_role("button", name="Open as Text").click()
+    window.notification("Merged arena1-big").get_by_role("button", name="Full Text").click()
     expect(window.shown.locator(".view-line", has_text="keeps the results")).to_have_text(
         "/arenas 1 keeps the results."
     )

@@ -153,7 +153,7 @@ export class Views implements vscode.Disposable {
   private async tell(folder: Folder, { level, text }: MessageView): Promise<void> {
     // An error that has a button would stay until it is closed.
     const isCut = text.includes("\n") || (text.length > BRIEF_LENGTH && level !== "error");
-    const buttons = isCut ? ["Open as Text"] : [];
+    const buttons = isCut ? ["Full Text"] : [];
     if (await notify(level, text.replace(/(?<=\w)\n(?=[A-Z/])/g, ". "), ...buttons))
       await this.pages.show(folder, { title: "Message", language: "parallel-text", lines: [{ text }] });
   }
