@@ -19,6 +19,7 @@ BUILT_INS = [
     "json",
     "json-language-features",
     "markdown-basics",
+    "markdown-language-features",
     "node_modules",
     "python",
     "theme-defaults",

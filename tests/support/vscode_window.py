@@ -187,8 +187,13 @@ class Window:
         return self.page.locator('[id="parallel.parallel.team"]')
 
     @property
-    def timeline(self):
+    def webview(self):
+        """The only one."""
         return self.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+
+    @property
+    def timeline(self):
+        return self.webview
 
     @property
     def card(self):

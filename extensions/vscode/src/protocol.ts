@@ -1179,6 +1179,14 @@ export interface DocumentView {
    */
   stream?: string;
   thread?: Thread;
+  /**
+   * The Markdown file that this shows. An editor opens its own live view of that instead.
+   */
+  file?: string;
+  /**
+   * The command line to run again after `parallel/state`, for a client that has no such view.
+   */
+  refresh?: string;
   actions: Action[];
 }
 /**

@@ -36,6 +36,8 @@ class PlainEditor:
             self._ask(view)
         elif isinstance(view, MessageView) and view.location and self._can_show_documents():
             self.reveal(view.location, take_focus=True)
+        elif isinstance(view, DocumentView) and view.file and self._can_show_documents():
+            self.reveal(Location(file=view.file), take_focus=True)
         elif isinstance(view, MessageView) and view.folder:  # LSP has no way to open one.
             self.show(MessageView(level=view.level, text=f"{view.text}\nOpen this folder: {view.folder}"))
         elif isinstance(view, DocumentView | TourView) and view.stream:

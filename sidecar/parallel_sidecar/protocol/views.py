@@ -101,6 +101,10 @@ class DocumentView(Shape):
     """If present, the rest arrives in `parallel/document` notifications with this id."""
     thread: Thread | None = None
     """The same text, in parts, for a client that can draw it at its lines."""
+    file: str | None = None
+    """The Markdown file that this shows. An editor opens its own live view of that instead."""
+    refresh: str | None = None
+    """The command line to run again after `parallel/state`, for a client that has no such view."""
     actions: list[Action] = []
 
 

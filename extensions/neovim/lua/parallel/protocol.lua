@@ -52,6 +52,7 @@
 ---@field markdown string
 ---@field stream? string
 ---@field thread? parallel.Thread
+---@field file? string
 ---@field actions parallel.Action[]
 
 ---@class parallel.DocumentPiece

@@ -35,6 +35,7 @@ export function registerPalette(folders: Folders, views: Views): vscode.Disposab
   return vscode.Disposable.from(
     onFile("understand"),
     onFile("walk"),
+    onFile("canvas"),
     entry("parallel.runCommand", askForLine),
     entry("parallel.filterTasks", askForFilter),
     ...COMMANDS.filter(({ name }) => name === "task" || name === "ask").map((command) =>

@@ -11,6 +11,7 @@ import { TourPanel } from "../tour/panel";
 import { ListTree } from "../trees/list";
 import { isTaskBoard, TaskTree } from "../trees/tasks";
 import { TEAM_LISTS } from "../trees/team";
+import { registerPassage, showCanvas } from "./canvas";
 import { showDiff } from "./diff";
 import { showDocument } from "./document";
 import { Forms } from "./forms";
@@ -65,6 +66,7 @@ export class Views implements vscode.Disposable {
       timeline,
       drafts,
       marks,
+      registerPassage(folders, (folder, line) => this.run(folder, line)),
     );
   }
 
@@ -124,6 +126,7 @@ export class Views implements vscode.Disposable {
         return name ? vscode.commands.executeCommand(`parallel.${name}.focus`) : this.list.show(folder, view);
       }
       case "document":
+        if (view.file) return showCanvas(view.file);
         return view.thread
           ? this.threads.show(folder, view, view.thread)
           : showDocument(this.pages, this.streams, folder, view);

@@ -119,7 +119,7 @@ def actions_of(caller: Caller, one: Posted) -> list[Action]:
             title="Send a message", command=f"/send {member.alias}", input=f"Message to {member.label}"
         )
         actions += [Action(title="Timeline", command=f"/timeline {member.alias}"), send]
-    return actions
+    return [*actions, action("Notepad", "notepad")]
 
 
 def clock(at: float) -> str:

@@ -1,6 +1,7 @@
 -- Hands each view to the module that draws its shape.
 
 local actions = require("parallel.actions")
+local canvas = require("parallel.views.canvas")
 local diff = require("parallel.views.diff")
 local folders = require("parallel.folders")
 local list = require("parallel.views.list")
@@ -73,6 +74,8 @@ function M.show(view)
   turn.wait(function()
     if view.sides and not is_typing() then
       sides.open(view.sides)
+    elseif view.file and not is_typing() then
+      canvas.open(view --[[@as parallel.DocumentView]], view.file)
     elseif
       quickfix.takes(view --[[@as parallel.ListView]])
     then

@@ -1,0 +1,72 @@
+"""The notepad and the canvas."""
+
+import stat
+from pathlib import Path
+
+PLAN = "# Plan\n\nFirst this.\n\n```\n# no heading\n```\n\n## Risks\n\nIt may fail.\n"
+
+
+def test_a_notepad_reaches_no_agent_until_it_is_sent(project, arrive):
+    agent, human = project.agent("Fix the cart"), arrive()
+    assert "is empty" in human.failure("/notepad a1 --send")
+    file = Path(project.data("notepad", "a1")["file"])
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600 and not file.is_relative_to(project.root)
+    file.write_bytes("\ufeffMind the tax.\r\nAnd rounding.".encode())
+    human.text("/notepad a1 Ask about coupons")
+    whole = "Mind the tax.\nAnd rounding.\n\nAsk about coupons"
+    assert project.data("notepad", "a1")["text"] == whole + "\n"
+
+    assert "Mind" not in agent.call("read_file", path=str(file))
+    assert not any(b"Mind the tax" in one.read_bytes() for one in project.state.glob("journal*"))
+    assert human.run("/notepad a1 --send")["input"]["value"] == whole
+    assert "Sent to a1" in human.reply("Mind the tax.\nNow.")["text"]
+    agent.call("list_files")
+    assert "Mind the tax.\nNow." in agent.requests[-1].news and "coupons" not in agent.requests[-1].news
+    assert project.data("notepad", "a1")["text"] == whole + "\n"
+
+
+def test_an_edit_keeps_what_was_saved_meanwhile_and_a_page_outlives_its_task(project, arrive):
+    agent, human = project.agent("Fix the cart"), arrive()
+    human.text("/notepad a1 one")
+    human.run("/notepad a1 --edit")
+    human.reply("two")
+    human.run("/notepad a1 --edit")
+    project.data("notepad", "a1", "three")
+    assert "changed meanwhile" in human.reply("two, edited")["text"]
+    assert project.data("notepad", "a1")["text"] == "two\n\nthree\n\ntwo, edited\n"
+    assert 'no task "a9"' in human.failure("/notepad a9") and "Usage" in human.failure("/notepad a1 --sned")
+
+    file = Path(project.data("notepad", "a1")["file"])
+    file.write_text("x" * 100_001)
+    assert "limit of 100 kB" in human.failure("/notepad a1 --send")
+    agent.finish()
+    project.ended("a1")
+    human.text("/clear")
+    (row,) = human.run("/notepad")["rows"]
+    assert (row["location"]["file"], row["actions"]) == (str(file), [])
+
+
+def test_a_passage_goes_to_the_agent_that_wrote_it(project, arrive):
+    project.commit({"README.md": "Old words.\n", "app.py": "x = 1\n"})
+    writer, other, human = project.agent("Write the plan"), project.agent("Add to it"), arrive()
+    assert human.run("/canvas")["rows"] == []
+    assert "does not exist yet" in human.failure("/canvas plan.md")
+    assert "no Markdown file" in human.failure("/canvas app.py")
+    assert "No agent is writing README.md" in human.failure("/passage README.md:1 Why?")
+    writer.call("write_file", path="plan.md", content=PLAN)
+    other.call("read_file", path="plan.md")
+    other.call("edit_file", path="plan.md", old_string="First this.", new_string="First that.")
+
+    view = human.run("/canvas")
+    assert (view["file"], "First that." in view["markdown"]) == (str(project.root / "plan.md"), True)
+    assert [action["title"] for action in view["actions"]] == ["Ask about “Plan”…", "Ask about “Risks”…"]
+    assert "Sent to a1" in human.text(view["actions"][1]["command"] + " How likely?")
+    writer.call("list_files")
+    assert (
+        "How likely?\n\nThis is about plan.md:9-11:\n> ## Risks\n> \n> It may fail."
+        in writer.requests[-1].news
+    )
+
+    assert human.run("/passage plan.md:3")["input"]["label"] == "Your question for a2"
+    assert "Sent to a2" in human.reply("Why that?")["text"]
+    assert "no text there" in human.failure("/passage plan.md:99 Why?")
