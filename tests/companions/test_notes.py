@@ -3,6 +3,10 @@
 import stat
 from pathlib import Path
 
+import pytest
+
+from parallel_sidecar.companions.rendered import source_of
+
 PLAN = "# Plan\n\nFirst this.\n\n```\n# no heading\n```\n\n## Risks\n\nIt may fail.\n"
 
 
@@ -70,3 +74,26 @@ def test_a_passage_goes_to_the_agent_that_wrote_it(project, arrive):
     assert human.run("/passage plan.md:3")["input"]["label"] == "Your question for a2"
     assert "Sent to a2" in human.reply("Why that?")["text"]
     assert "no text there" in human.failure("/passage plan.md:99 Why?")
+
+    assert "Sent to a2" in human.text('/passage plan.md:11 --shown="First that." Sure?')
+    assert "JSON string" in human.failure("/passage plan.md:1 --shown=[1] Sure?")
+    human.text('/passage plan.md:11 --shown="No longer there" Sure?')
+    other.call("list_files")
+    assert "plan.md:3:\n> First that." in other.requests[-1].news
+    assert "plan.md:\n> No longer there" in other.requests[-1].news
+
+
+@pytest.mark.parametrize(
+    ("shown", "near", "found"),
+    [
+        ("See the guide, now.\nSecond", 0, (2, 4)),
+        ("Same", 1, (0, 1)),
+        ("Same", 4, (5, 6)),
+        ("Same", 99, (5, 6)),
+        ("Other", 0, None),
+        ("…", 0, None),
+    ],
+)
+def test_rendered_text_is_found_in_its_markdown(shown, near, found):
+    lines = ["# Same", "", "1. See [the *guide*](https://x.example/a), <b>now</b>.", "2. Second", "", "Same"]
+    assert source_of(shown, lines, near) == found

@@ -15,15 +15,15 @@ def test_a_canvas_stays_live_and_a_selected_passage_reaches_its_writer(project, 
     window.run("/canvas")
     preview = window.webview
     expect(preview.locator("strong")).to_have_text("this")
-    agent.call("edit_file", path="plan.md", old_string="**this**.", new_string="**this**,\nthen that.")
-    passage = preview.locator("p", has_text="then that")
-    passage.click(click_count=3, position={"x": 5, "y": 5})
+    agent.call("edit_file", path="plan.md", old_string="**this**.", new_string="**this**.\n\nThen\nthat.")
+    expect(preview.locator("p", has_text="Then that")).to_be_visible()
+    passage = preview.locator("p", has_text="Last")
+    passage.select_text()
     passage.click(button="right", position={"x": 5, "y": 5})
     item = window.page.get_by_role("menuitem", name="Ask the Writer about This Passage")
     item.hover()
-    window.page.screenshot(path="/tmp/s/shots/canvas.png")
     window.page.keyboard.press("Enter")
     window.answer("Your question for Planner (a1)", "Why?")
     eventually(lambda: "Why?" in project.run("timeline", "a1"))
     agent.call("list_files")
-    assert "plan.md:3-5:\n> First **this**,\n> then that." in agent.requests[-1].news
+    assert "Why?\n\nThis is about plan.md:8:\n> Last." in agent.requests[-1].news

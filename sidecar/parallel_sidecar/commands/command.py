@@ -2,15 +2,14 @@
 
 import asyncio
 import functools
-import hashlib
 import re
-from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from parallel_sidecar.commands.dialog import Dialogs
+from parallel_sidecar.commands.shown import ShownDiffs
 from parallel_sidecar.config.endpoint import known_keys
 from parallel_sidecar.config.settings import LANGUAGES, Settings
 from parallel_sidecar.errors import ParallelError
@@ -26,7 +25,7 @@ from parallel_sidecar.protocol.methods import (
 )
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.protocol.tours import Quote
-from parallel_sidecar.protocol.views import DiffFile, View
+from parallel_sidecar.protocol.views import View
 from parallel_sidecar.review.quotes import place_of, quote_from
 from parallel_sidecar.shell.run import unattended
 from parallel_sidecar.team.board import Board
@@ -37,7 +36,6 @@ from parallel_sidecar.tree.text import text_lines
 from parallel_sidecar.tree.tree import Tree
 from parallel_sidecar.workspace import Workspace
 
-KEPT_DIFFS = 16
 _lines_of = functools.lru_cache(maxsize=2)(text_lines)  # Asked for once for each hunk of a file.
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?(?:#([0-9a-f]{8})|@([0-9a-f]{8}))?(?:\s+|$)")
 
@@ -75,7 +73,7 @@ class Caller:
     """The one that /waiting showed last."""
     in_hand: dict[str, str] = field(default_factory=dict)
     """The address of the last `tour` card that it was shown, and of `any` card or thread."""
-    _shown: deque[dict[str, DiffFile]] = field(default_factory=deque)
+    shown: ShownDiffs = field(default_factory=ShownDiffs)
     _background: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property
@@ -136,21 +134,6 @@ class Caller:
         """A file as this client sees it."""
         return self.buffers[path].lines if path in self.buffers else _lines_of(self.tree.tracker.look(path))
 
-    def show(self, files: list[DiffFile]) -> None:
-        """Remembers a diff, so that a place in it can be found after the file has changed."""
-        for file in files:
-            facts = file.path, [(hunk.header, hunk.lines) for hunk in file.hunks]
-            file.shown = hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
-        latest = {file.shown: file.model_copy() for file in files}
-        self._shown = deque(
-            [*(old for old in self._shown if old.keys() != latest.keys()), latest], KEPT_DIFFS
-        )
-
-    def shown(self, name: str) -> DiffFile:
-        if not (found := next((files[name] for files in reversed(self._shown) if name in files), None)):
-            raise ParallelError("That diff is too old. Open it again.")
-        return found
-
     def in_background(self, work: Coroutine[None, None, None]) -> None:
         """For work that is of no use once this client has left."""
         self.own(asyncio.create_task(work))
@@ -190,7 +173,7 @@ def split_place(caller: Caller, text: str) -> tuple[Place, str]:
     path = caller.tree.disk.resolve(str(caller.folder / found[1]))
     place = Place(path, Lines(int(found[2]) - 1, int(found[3] or found[2])), found[4])
     if found[5]:
-        quote, authors = quote_from(caller.shown(found[5]), place.lines)
+        quote, authors = quote_from(caller.shown.named(found[5]), place.lines)
         lines = place_of(quote, caller.lines(path))
         place = Place(path, lines or place.lines, quote=quote, authors=tuple(authors), is_gone=not lines)
     return place, text[found.end() :]

@@ -77,7 +77,7 @@ async def diff(caller: Caller, first: str | None, second: str | None) -> View:
     if worktree:
         view.actions.append(Action(title="Finish", command=f"/finish {worktree.name}"))
     if tree is caller.tree or worktree:
-        caller.show(files)
+        caller.shown.add(files)
         await _offer_on_hunks(await caller.within(tree.id), files, can_keep=not scope.commit)
         if not scope.base and not scope.commit:
             _offer_to_compare(files)

@@ -6,7 +6,8 @@ import type { Folders } from "../sidecar/folders";
 /** What `webview/passage.ts` gives the preview's context menu. */
 interface Selected {
   parallelPassage: string;
-  parallelLines: [first: number, last: number];
+  parallelFile: string;
+  parallelLine: number;
 }
 
 export async function showCanvas(file: string): Promise<void> {
@@ -19,12 +20,13 @@ export function registerPassage(
 ): vscode.Disposable {
   return vscode.commands.registerCommand("parallel.preview.passage", (selected: Selected) =>
     reporting(async () => {
-      const uri = vscode.Uri.parse(selected.parallelPassage);
       // A document can forge these, with an attribute of its own. It must not supply the question too.
-      const [first, last] = selected.parallelLines.map(Number);
+      const uri = vscode.Uri.parse(selected.parallelFile);
       if (/:\d/.test(uri.fsPath)) throw new Error("Select the passage in the file's text instead.");
+      const place = `${uri.fsPath}:${Number(selected.parallelLine)}`;
       const folder = folders.at(uri) ?? (await folders.choose());
-      if (folder) await run(folder, `/passage ${uri.fsPath}:${first}-${last}`);
+      if (folder)
+        await run(folder, `/passage ${place} --shown=${JSON.stringify(String(selected.parallelPassage))}`);
     }),
   );
 }

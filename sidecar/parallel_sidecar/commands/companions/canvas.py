@@ -1,10 +1,14 @@
 """`/canvas`: a Markdown file as an agent writes it. `/passage` sends that agent a part of it."""
 
+import contextlib
+import json
+
 from parallel_sidecar.commands.authors import agents_at, reachable, tell
 from parallel_sidecar.commands.command import Argument, Caller, Command, Place
 from parallel_sidecar.commands.dialog import Dialog
+from parallel_sidecar.companions.rendered import source_of
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.text import clip, one_line, visible
+from parallel_sidecar.protocol.text import clip, one_line, visible, well_formed
 from parallel_sidecar.protocol.views import Action, DocumentView, Input, ListView, MessageView, Row, View
 from parallel_sidecar.review import inert
 from parallel_sidecar.team.board import Member
@@ -12,6 +16,7 @@ from parallel_sidecar.tree.disk import is_secret
 
 SUFFIXES = (".md", ".markdown")
 MAX_SHOWN_CHARS, MAX_PASSAGE_CHARS, MAX_SECTIONS = 200_000, 20_000, 30
+_SHOWN = "--shown="
 
 
 async def canvas(caller: Caller, name: str | None) -> View:
@@ -52,17 +57,24 @@ async def canvas(caller: Caller, name: str | None) -> View:
 
 
 async def passage(caller: Caller, place: Place, question: str | None) -> View:
-    path, lines = place.path, place.lines.of(caller.lines(place.path))
+    path, shown, is_placed = place.path, None, True
     if is_secret(path):
         raise ParallelError(f"{path} is likely a secret, so it is not sent to a model.")
-    if not "".join(lines).strip():
+    if question and question.startswith(_SHOWN):
+        shown, question = _split_shown(question)
+        found = source_of(shown, caller.lines(path), place.lines.start)
+        place, is_placed = place._replace(lines=found or place.lines), bool(found)
+    source = place.lines.of(caller.lines(path))
+    if not "".join(lines := source if shown is None else shown.splitlines()).strip():
         raise ParallelError(f"{visible(path)} has no text there. Select a passage.")
     if len(text := "\n".join(f"> {line}" for line in lines)) > MAX_PASSAGE_CHARS:
         raise ParallelError(f"The passage has over {MAX_PASSAGE_CHARS:,} characters, which is the limit.")
-    authors = [caller.board.members[alias] for alias in reachable(caller, await agents_at(caller, place))]
+    aliases = reachable(caller, await agents_at(caller, place)) if is_placed else []
+    authors = [caller.board.members[alias] for alias in aliases]
     if not (writer := max(authors, key=lambda one: one.is_live, default=None) or _writer(caller, path)):
         raise ParallelError(f"No agent is writing {visible(path)}. /explain asks about any lines.")
-    where = f"{path}:{place.lines.start + 1}" + f"-{place.lines.start + len(lines)}" * (len(lines) > 1)
+    numbers = f":{place.lines.start + 1}" + f"-{place.lines.start + len(source)}" * (len(source) > 1)
+    where = path + numbers * is_placed
 
     async def send(dialog: Dialog) -> View:
         asked, field = question, Input(label=f"Your question for {writer.label}")
@@ -76,6 +88,14 @@ async def passage(caller: Caller, place: Place, question: str | None) -> View:
         )
 
     return await caller.dialogs.begin(send)
+
+
+def _split_shown(text: str) -> tuple[str, str]:
+    if text.startswith(f'{_SHOWN}"'):
+        with contextlib.suppress(ValueError):
+            shown, end = json.JSONDecoder().raw_decode(text, len(_SHOWN))
+            return well_formed(shown), text[end:].strip()
+    raise ParallelError(f"{_SHOWN} takes a JSON string.")
 
 
 def _writer(caller: Caller, path: str) -> Member | None:
@@ -141,6 +161,7 @@ COMMANDS = (
             Argument("path:first-last", "place", "Which lines", required=True),
             Argument("question", "text", "Your question", asked=False),
         ),
-        details="The agent itself answers, and may rewrite them. `/explain` asks without disturbing it.",
+        details="The agent itself answers, and may rewrite them. `/explain` asks without disturbing it. "
+        'A preview gives its selection as `--shown="…"`, before the question.',
     ),
 )
