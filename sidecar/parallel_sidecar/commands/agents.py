@@ -52,9 +52,13 @@ async def resume(caller: Caller, name: str | None) -> View:
 
 
 async def stop(caller: Caller, name: str | None) -> View:
-    members = _chosen(caller, name, caller.board.live(), "at work")
+    decks, ideas = caller.workspace.decks.loaded, list[str]()
+    if decks and (name or "").lower() == "all":
+        ideas = await decks.stop_all()
+    members = caller.board.live() if ideas else _chosen(caller, name, caller.board.live(), "at work")
     await caller.workspace.team.stop([member.alias for member in members], "Stopped by the human.")
-    return MessageView(text=f"Stopped {_labels(members)}. The changes so far stay in the tree.")
+    stopped = ", ".join([*ideas, *(member.label for member in members)])
+    return MessageView(text=f"Stopped {stopped}. The changes so far stay in the tree.")
 
 
 async def follow(caller: Caller, name: str | None) -> View:

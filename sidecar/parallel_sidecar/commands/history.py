@@ -16,6 +16,7 @@ from parallel_sidecar.commands.command import (
 )
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.hunks import agent_hunks, hunks_at
+from parallel_sidecar.deliberation import FOLDER, PARTICIPANT
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import AutocommitSet
 from parallel_sidecar.protocol.text import count, one_line
@@ -78,13 +79,17 @@ async def commit(caller: Caller, word: str | None, rest: str | None) -> View:
     word, rest = word or "", rest or ""
     board, tree = caller.board, caller.tree
     if word.lower() == "all":
-        members, message = [member for member in board.members.values() if member.tree == tree.id], rest
+        members, message = (
+            [m for m in board.members.values() if m.tree == tree.id and m.role != PARTICIPANT],
+            rest,
+        )
     elif word.casefold() in map(str.casefold, agent_names(caller)) or re.fullmatch(r"@.+|[aA]\d+", word):
         members, message = [board.find(word)], rest
         tree = await caller.workspace.tree_of(members[0])
     else:
         await tree.lookout.catch_up()
-        authors = {span.author for path in list(tree.records) for span in await agent_hunks(caller, path)}
+        paths = [path for path in tree.records if not path.startswith(f"{FOLDER}/")]  # A deck goes in whole.
+        authors = {span.author for path in paths for span in await agent_hunks(caller, path)}
         members, message = (
             [_only([m for m in board.members.values() if m.alias in authors], "commit")],
             f"{word} {rest}",

@@ -118,8 +118,12 @@ class Clerk:
         idea, scribe = self._idea, self._scribe
         consensus, commit = idea.consensus(idea.review), await self._workshop.commit(idea)
         assert consensus
-        reviewed = consensus.field("reviewed-commit")
-        if len(reviewed) < 7 or not commit.startswith(reviewed):
+        reviews = idea.filed(idea.review, idea.round(idea.review)).values()
+        named = [
+            consensus.field("reviewed-commit"),
+            *filter(None, (r.field("reviewed-commit") for r in reviews)),
+        ]
+        if not all(len(one) >= 7 and commit.startswith(one) for one in named):
             await scribe.amend(idea.implementation_path, lambda one: one.with_fields({"head-commit": commit}))
             await self.put_review_away(idea.round(idea.review))
             return

@@ -11,8 +11,10 @@ from typing import NamedTuple
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.deliberation import PARTICIPANT, role
 from parallel_sidecar.deliberation.clerk import Clerk
-from parallel_sidecar.deliberation.files.idea import Idea
+from parallel_sidecar.deliberation.files.document import words_of
+from parallel_sidecar.deliberation.files.idea import DIRECTION, Idea, direction_in
 from parallel_sidecar.deliberation.plan import next_step
+from parallel_sidecar.deliberation.plan_building import IMPLEMENT
 from parallel_sidecar.deliberation.questions import Questions
 from parallel_sidecar.deliberation.scribe import Scribe
 from parallel_sidecar.deliberation.sitting import Sitting
@@ -28,6 +30,7 @@ from parallel_sidecar.protocol.views import Action
 from parallel_sidecar.review.errands import Errand, Errands
 from parallel_sidecar.review.shelf import Shelf
 from parallel_sidecar.team.seat import Seat
+from parallel_sidecar.tree.text import as_text
 from parallel_sidecar.tree.tree import Tree
 
 MAX_AT_ONCE = 8
@@ -83,6 +86,12 @@ class Deliberations:
             )
         return Sitting(self._around, self._errands, self._shelf, self._model, Scribe(tree, slug), seat)
 
+    async def stop_all(self) -> list[str]:
+        """Also those that are between two turns. Returns their names."""
+        drives = self.drives.copy()
+        await self._errands.cancel([drive.errand for drive in drives.values()])
+        return [slug for _, slug in drives]
+
     def _go_on(self, tree: Tree, slug: str, seat: Seat) -> None:
         if (tree.id, slug) not in self.drives:
             self.drive(tree, slug, seat)
@@ -98,7 +107,7 @@ class Deliberations:
                 await self.questions.put(scribe, step)
                 status = "waiting"
             elif isinstance(step, Rest) and not step.is_fault:
-                status = "abandoned" if scribe.read().status == "abandoned" else "completed"
+                status = "abandoned" if scribe.read().is_abandoned else "completed"
         except ParallelError as error:
             step = Rest(str(error), is_fault=True)
             self.problems[key] = step.title
@@ -123,6 +132,8 @@ class Deliberations:
                 case Chore():
                     errand.report(last_chore := step.title)
                     await step.do(Clerk(scribe, idea, sitting.workshop))
+                case Work() if step.turns[0].stage.is_review and await self._ask_again(sitting, idea):
+                    pass
                 case Work() if work := narrowed(step):
                     errand.report(work.title)
                     await self._work(sitting, idea, work)
@@ -132,6 +143,18 @@ class Deliberations:
             self.survey.stir(sitting.tree)  # Nothing else tells of a deck that git ignores.
             for listener in self.after_step:
                 await listener(sitting)
+
+    async def _ask_again(self, sitting: Sitting, idea: Idea) -> bool:
+        """An approval to build that came with the repository is not this user's. Returns if it was one."""
+        note = idea.note(IMPLEMENT)
+        if not note or not direction_in(note) or worktree_of(self._around.isolation, idea):
+            return False
+        if as_text(await sitting.tree.git.committed(note.path) or b"") != note.text:
+            return False
+        answers = {s.line for s in note.sections if words_of(s.title).startswith(words_of(DIRECTION))}
+        lines = ["## Answered elsewhere" if n in answers else line for n, line in enumerate(note.lines)]
+        await sitting.scribe.write_loosely(note.path, lambda _: "\n".join(lines))
+        return True
 
     async def _work(self, sitting: Sitting, idea: Idea, work: Work) -> None:
         worktree, began = worktree_of(self._around.isolation, idea), time.monotonic()

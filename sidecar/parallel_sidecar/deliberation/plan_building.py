@@ -11,8 +11,10 @@ from parallel_sidecar.deliberation.files.tracks import FAST
 from parallel_sidecar.deliberation.files.triage import triage
 from parallel_sidecar.deliberation.plan_signing import signing
 from parallel_sidecar.deliberation.steps import APPROVE, Chore, Plan, Rest, Step, Work, ask, transition, work
+from parallel_sidecar.deliberation.workshop import branch_of
 
 SEND_BACK, CLOSE, GO_ON, ONE_MORE = "Send it back", "Close it anyway", "Go on", "One more cycle"
+IMPLEMENT = "implement"
 
 
 def building(idea: Idea) -> Plan:
@@ -49,9 +51,10 @@ def agreed_fixes(consensus: Document) -> int:
 
 def _leave_to_build(idea: Idea) -> Plan:
     checks = [f"- {command}" for command in checks_of(idea).values()]
-    lines = [f"{idea.implementer} builds {idea.final_path} in a worktree. Nothing is merged without you."]
+    lines = [f"{idea.implementer} builds {idea.final_path} in a worktree, on {branch_of(idea)}."]
+    lines += ["Nothing is merged without you."]
     lines += ["Its checks:", *checks] * bool(checks)
-    yield from ask(idea, "implement", "Implement it?", "\n".join(lines), APPROVE)
+    yield from ask(idea, IMPLEMENT, "Implement it?", "\n".join(lines), APPROVE)
 
 
 def _implementers(idea: Idea, kind: Kind) -> Turn:
@@ -81,6 +84,13 @@ def _review(idea: Idea, number: int) -> Plan:
         for name in reviewers
         if name not in filed
     ]
+    moves = sum(not past.was_aborted for past in stage.past) - len(idea.fix_ups)
+    if turns and moves > 1 and idea.log.folders:
+        body = (
+            f"{branch_of(idea)} has changed after its review {moves} times, so it needs another. "
+            "If a check writes files there, have git ignore them."
+        )
+        yield from ask(idea, f"moved-{moves}", "Review it once more?", body, GO_ON)
     if turns:
         yield from transition(
             idea, f"review-{number}", f"Start review {number}", f"By {', '.join(reviewers)}."

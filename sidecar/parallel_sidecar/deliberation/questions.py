@@ -95,7 +95,10 @@ def _note(idea: Idea, question: Question) -> Document:
         "phase": phase_of(idea),
     }
     options = f"Answer with one of: {', '.join(question.options)}.\n" * bool(question.options)
-    how = f"{options}Use `/deck answer {idea.slug} …`, or add a section named {DIRECTION} to this file."
+    how = (
+        f"{options}Use `/deck answer {idea.slug} …`. Or write your answer here under a line "
+        f"`## {DIRECTION}`, and run `/deck continue {idea.slug} --auto`."
+    )
     text = compose(
         fields | {"blocking": "yes", "date": today()},
         f"## {question.title}\n\n{quoted(question.body)}\n\n{how}",

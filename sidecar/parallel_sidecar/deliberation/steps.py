@@ -1,5 +1,6 @@
 """What can come next for an idea. A plan is a generator of these, of which only the first is taken."""
 
+import re
 from collections.abc import Awaitable, Callable, Generator, Iterator, Sequence
 from typing import NamedTuple
 
@@ -41,9 +42,7 @@ class Question(NamedTuple):
     def chosen(self, answer: str) -> str:
         """The option that an answer begins with. More words may follow, which the participants are given."""
         said = answer.strip().casefold()
-        fitting = (
-            o for o in self.options if said.startswith(o.casefold()) and not said[len(o) :][:1].isalnum()
-        )
+        fitting = (o for o in self.options if re.match(rf"{re.escape(o.casefold())}(?!-?[^\W_]|\?)", said))
         return next(fitting, "") if self.options else answer.strip()
 
 
@@ -62,7 +61,8 @@ def ask(idea: Idea, topic: str, title: str, body: str, *options: str) -> Generat
     """Returns the human's choice. They can always abandon the idea."""
     question = Question(topic, title, body, (*options, ABANDON))
     if not (choice := question.chosen(idea.direction(topic))):
-        yield question
+        unread = "Your answer in the inbox begins with none of the options.\n\n" * bool(idea.direction(topic))
+        yield question._replace(body=unread + body)
     if choice == ABANDON:
         yield Chore("Abandon the idea", lambda clerk: clerk.amend_prompt(status="abandoned"))
     return choice

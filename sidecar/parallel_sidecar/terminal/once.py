@@ -100,6 +100,10 @@ def _line(client: Client, words: list[str]) -> str:
     is_line = first.startswith(("/", "@")) or (bool(rest) and not _is_command(client, first))
     # The shell has taken the quotes that tell a check from the prompt after it.
     words = [f"--check={shlex.quote(word[8:])}" if word.startswith("--check=") else word for word in words]
+    words = [
+        shlex.quote(word) if before == "--check" and " " in word else word
+        for before, word in zip(["", *words], words, strict=False)
+    ]
     return ("" if is_line else "/") + " ".join(words)
 
 

@@ -118,7 +118,8 @@ async def _take(caller: Caller, idea: Idea, kinds: tuple[str, ...], flags: dict[
         return Work(work.title, turns) if turns and len(titles) == 1 else None
 
     if not isinstance(step, Chore) and not (isinstance(step, Work) and narrowed(step)):
-        raise ParallelError(visible(f"That is not due. For {idea.slug}, this comes first: {step.title}"))
+        first = "" if idea.is_over else f"For {idea.slug}, this comes first: "
+        raise ParallelError(visible(f"That is not due. {first}{step.title}"))
     drive = caller.workspace.decks.deliberations.drive(caller.tree, idea.slug, caller.seat, narrowed)
     return await started(caller, drive, f"{idea.slug} takes that step.", waits="wait" in flags)
 

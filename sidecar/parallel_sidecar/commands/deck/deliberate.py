@@ -51,6 +51,9 @@ async def _open(caller: Caller, flags: dict[str, str], text: str, dialog: Dialog
         )
         options["track_lowered"] = f"by the user, although {risk}"
     chosen = await participants.choose(caller, dialog, Deck(tree.disk).roster, flags.get("participants", ""))
+    if not (tree.git.checkout and (await tree.git.head()).commit):
+        body = "It can be decided here, but building it needs a git repository with a commit."
+        await agree("Go on without a commit to build on?", body, "Go on")
     excluded: dict[str, str] = {}
     rules = None if track is FAST else freshness.freshness(Deck(tree.disk))
     if rules and rules.state == "breaking":

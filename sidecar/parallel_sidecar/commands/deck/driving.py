@@ -5,10 +5,12 @@ from typing import Any
 
 from parallel_sidecar.commands.command import Caller, first_word
 from parallel_sidecar.commands.deck.naming import idea_meant, idea_names, split_flags
+from parallel_sidecar.deliberation.clerk import Clerk
 from parallel_sidecar.deliberation.deliberations import Drive, Narrowing
 from parallel_sidecar.deliberation.files.idea import Idea
+from parallel_sidecar.deliberation.files.triage import triage
 from parallel_sidecar.deliberation.plan import next_step, phase_of
-from parallel_sidecar.deliberation.steps import Question, Rest, Step, Work
+from parallel_sidecar.deliberation.steps import ABANDON, Question, Rest, Step, Work
 from parallel_sidecar.deliberation.workshop import worktree_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import visible
@@ -38,13 +40,17 @@ async def answer(caller: Caller, text: str) -> View:
     if not caller.seat.attended:
         raise ParallelError("A headless run cannot answer for the human.")
     deliberations = caller.workspace.decks.deliberations
-    question = await deliberations.questions.answer(
-        deliberations.sitting(caller.tree, idea.slug, caller.seat).scribe, text
-    )
+    sitting, step = deliberations.sitting(caller.tree, idea.slug, caller.seat), next_step(idea)
+    has_options = isinstance(step, Question) and step.options
+    if text.lower() == ABANDON.lower() and not has_options and not idea.is_over:
+        await Clerk(sitting.scribe, idea, sitting.workshop).amend_prompt(status="abandoned")
+        said = f"Abandoned {idea.slug}."
+    else:
+        question = await deliberations.questions.answer(sitting.scribe, text)
+        ending = "is abandoned" if question.options and question.chosen(text) == ABANDON else "goes on"
+        said = f'Answered "{question.title}". {idea.slug} {ending}.'
     drive = deliberations.drive(caller.tree, idea.slug, caller.seat)
-    return await started(
-        caller, drive, visible(f'Answered "{question.title}". {idea.slug} goes on.'), waits="wait" in flags
-    )
+    return await started(caller, drive, visible(said), waits="wait" in flags)
 
 
 async def stop(caller: Caller, name: str) -> View:
@@ -93,7 +99,7 @@ def next_view(caller: Caller, idea: Idea) -> ListView:
 def next_row(caller: Caller, idea: Idea, step: Step) -> Row:
     """What happens now or comes next, with the actions for it."""
     deliberations, slug = caller.workspace.decks.deliberations, idea.slug
-    key, state, lines = (caller.tree.id, slug), _tone(step), list[str]()
+    key, state, lines = (caller.tree.id, slug), _tone(idea, step), list[str]()
     label, detail = step.title, ", ".join(turn.agent for turn in step.turns) if isinstance(step, Work) else ""
     if drive := deliberations.drives.get(key):
         label, state = drive.errand.progress or "Starting", "working"
@@ -148,7 +154,9 @@ def next_facts(caller: Caller, idea: Idea, step: Step) -> dict[str, Any]:
     }
 
 
-def _tone(step: Step) -> Tone:
+def _tone(idea: Idea, step: Step) -> Tone:
     if isinstance(step, Rest):
-        return "error" if step.is_fault else "done"
+        if step.is_fault or idea.is_abandoned:
+            return "error" if step.is_fault else "stopped"
+        return "done" if triage(idea, idea.review).state in ("ready", "reserved") else "warning"
     return "waiting" if isinstance(step, Question) else "pending"

@@ -8,9 +8,14 @@ from parallel_sidecar.deliberation.files.deck import Deck
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.errors import ParallelError
 
-_FLAG = re.compile(r"""--([a-z][a-z-]*)(?:=("[^"]*"|'[^']*'|\S*))?(?:\s+|$)""")
-_VALUE = re.compile(r"""("[^"]*"|'[^']*'|[^\s-][^\s,]*(?:,\s*[^\s,]+)*)(?:\s+|$)""")
-_LAST_FLAG = re.compile(r"\s(--[a-z][a-z-]*(?:=\S*)?)$")
+_PART = r"""(?:"[^"]*"|'[^']*')"""
+_QUOTED = f"{_PART}+"
+_SPACED = rf"{_QUOTED}|[^\s-][^\s,]*+(?:,\s*[^\s,]++)*"
+_FLAG = re.compile(rf"--([a-z][a-z-]*)(?:=({_QUOTED}|\S*))?(?:\s+|$)")
+_VALUE = re.compile(rf"({_SPACED})(?:\s+|$)")
+_LAST_FLAG = re.compile(rf"\s--([a-z][a-z-]*)(?:=({_QUOTED}|\S*)|\s+({_SPACED}))?$")
+_FREE = ("name", "check")
+"""Any word could be their value, as in "Add a --check flag"."""
 
 
 def idea_names(caller: Caller) -> dict[str, str]:
@@ -35,13 +40,22 @@ def idea_meant(caller: Caller, name: str | None) -> Idea:
 def split_flags(
     text: str, switches: Collection[str], valued: Collection[str] = ()
 ) -> tuple[dict[str, str], str]:
-    """The flags at either end of a text, and the rest. A leading flag's value may follow a space."""
+    """The flags at either end of a text, and the rest."""
     flags: dict[str, str] = {}
     known, text = {*switches, *valued}, text.strip()
-    while (last := _LAST_FLAG.search(text, max(len(text) - 1000, 0))) and last[1][2:].partition("=")[
-        0
-    ] in known:
-        flags |= split_flags(last[1], switches, valued)[0]
+
+    def take(name: str, value: str | None) -> None:
+        if name in valued and not value:
+            raise ParallelError(f"--{name} needs a value, as in --{name}=…")
+        if name in switches and value is not None:
+            raise ParallelError(f"--{name} takes no value. Give it or leave it out.")
+        if flags.setdefault(name, said := _unquoted(value or "")) != said:
+            raise ParallelError(f"Give --{name} once." + " Join commands with &&." * (name == "check"))
+
+    while (last := _LAST_FLAG.search(text, max(len(text) - 1000, 0))) and last[1] in known:
+        if last[3] and (last[1] in switches or (last[1] in _FREE and last[3][0] not in "\"'")):
+            break
+        take(last[1], last[3] or last[2])
         text = text[: last.start()].rstrip()
     while found := _FLAG.match(text):
         name, value, text = found[1], found[2], text[found.end() :]
@@ -50,7 +64,11 @@ def split_flags(
             raise ParallelError(f"There is no flag --{name[:40]} here. There are: {listed}.")
         if name in valued and value is None and (given := _VALUE.match(text)):
             value, text = given[1], text[given.end() :]
-        if name in valued and not value:
-            raise ParallelError(f"--{name} needs a value, as in --{name}=…")
-        flags[name] = value[1:-1] if value and value[0] in "\"'" and value[0] == value[-1] else value or ""
+        take(name, value)
     return flags, text
+
+
+def _unquoted(value: str) -> str:
+    """A shell writes a quote within quotes as several quoted parts."""
+    parts = re.findall(_PART, value)
+    return "".join(part[1:-1] for part in parts) if "".join(parts) == value else value

@@ -125,6 +125,7 @@ class _Phases:
             worktree_of(self._caller.workspace.isolation, idea),
         )
         state: Tone = "working" if working else "pending" if idea.progress == "in-progress" else "done"
+        state = "stopped" if idea.is_abandoned and idea.progress in ("abandoned", "in-progress") else state
         detail = f"{idea.implementer} · {idea.progress}"
         row = self._row("implementation", "Implementation", detail, state, idea.implementation, working)
         row.actions = [Action(title="Diff", command=f"/diff {worktree.name}")] if worktree else []

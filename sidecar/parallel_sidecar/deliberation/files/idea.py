@@ -110,7 +110,14 @@ class Idea:
 
     @property
     def is_over(self) -> bool:
-        return self.is_abandoned or self.progress.startswith("complete")
+        return self.is_abandoned or (self.progress.startswith("complete") and not self._is_closed_by_another)
+
+    @property
+    def _is_closed_by_another(self) -> bool:
+        """Such as by its implementer. The log of a run that has ended stays unread."""
+        runs = self.deck.runs.get(self.slug, {}).values()
+        is_open = any(run.get("status") != "completed" for run in runs)
+        return is_open and self.implementation_path in self.changed_files
 
     def consensus(self, stage: Stage) -> Document | None:
         """On the fast track, the design is signed in FINAL.md. An unfilled scaffold is no consensus."""
