@@ -5,6 +5,7 @@ from pathlib import Path
 
 from parallel_sidecar.bridges.hosts import Hosts
 from parallel_sidecar.companions.companions import Companions
+from parallel_sidecar.companions.maps import MAP_TOOLS
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.deliberation.decks import Decks
 from parallel_sidecar.fit import lead, orchestration, verification
@@ -68,6 +69,7 @@ class Workspace:
                 OptionalTool(tool, lambda settings, _: settings.orchestration) for tool in orchestration.TOOLS
             ],
             self._objection,
+            MAP_TOOLS,
         )
         self.team = Team(self.journal, self._run, extras)
         self.hosts = Hosts(self.journal, self.team, extras, self.drift.tell)

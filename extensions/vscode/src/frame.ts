@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
 
 /** A webview's fixed frame, which may load nothing. No text from a model or a repository is ever part of it. */
-export function framed(extension: vscode.Uri, name: "timeline" | "tour", body: string): string {
+export function framed(extension: vscode.Uri, name: "timeline" | "tour" | "graph", body: string): string {
   const nonce = randomUUID();
   const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
   const read = (kind: string) =>

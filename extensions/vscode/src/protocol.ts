@@ -57,6 +57,7 @@ export type AnyShape =
   | DocumentParams
   | DocumentPiece
   | DocumentView
+  | Edge
   | Entrant
   | Entry
   | ErrandSummary
@@ -65,6 +66,7 @@ export type AnyShape =
   | FileSettled
   | Finding
   | FindingsClosed
+  | Graph
   | Highlight
   | HunkKept
   | Input
@@ -72,10 +74,12 @@ export type AnyShape =
   | ListView
   | Location
   | LooseEndsSet
+  | MapChanged
   | Mark
   | Marks
   | MergeBegun
   | MessageView
+  | Node
   | NotePosted
   | PlanApproved
   | Post
@@ -1230,6 +1234,14 @@ export interface Post {
   markdown: string;
 }
 /**
+ * A relation between two nodes, beside that of parent and child.
+ */
+export interface Edge {
+  source: string;
+  target: string;
+  kind: "supports" | "challenges" | "fits";
+}
+/**
  * One item of a timeline. A later entry with the same id replaces it in place.
  */
 export interface Entry {
@@ -1348,6 +1360,7 @@ export interface EventParams {
     | ArenaBegun
     | ContenderMeasured
     | ContenderRated
+    | MapChanged
     | Streamed;
 }
 export interface StateChanged {
@@ -2402,6 +2415,25 @@ export interface TaskShelved {
   until?: number;
 }
 /**
+ * It is announced, not stored.
+ */
+export interface MapChanged {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "map-changed";
+  /**
+   * Whose reasoning graph. Empty for the mind map.
+   */
+  alias: string;
+}
+/**
  * A piece of a reply or of a command's output. It is announced, not stored.
  */
 export interface Streamed {
@@ -2422,6 +2454,30 @@ export interface Streamed {
   channel: "text" | "reasoning" | "output" | "reset";
   index: number;
   text: string;
+}
+/**
+ * Makes a list a graph, or an outline that folds. A row that is no node is a note about its parent.
+ */
+export interface Graph {
+  nodes: Node[];
+  edges: Edge[];
+  /**
+   * For each key, the title of an action: the row's, its node's or the view's.
+   */
+  keys: {
+    [k: string]: string;
+  };
+}
+export interface Node {
+  /**
+   * Its row's.
+   */
+  id: string;
+  /**
+   * Such as idea, goal or decision.
+   */
+  kind: string;
+  caption: string;
 }
 export interface Highlight {
   /**
@@ -2493,6 +2549,7 @@ export interface ListView {
    * For the list as a whole.
    */
   actions: Action[];
+  graph?: Graph;
 }
 export interface Row {
   /**

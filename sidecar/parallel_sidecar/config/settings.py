@@ -160,6 +160,10 @@ class UserSettings(Section):
     """The [provider:]model for Ask, tours and reviews"""
     self_ratings: bool = False
     """Let agents rate their own work"""
+    share_map: bool = False
+    """Let agents read the mind map and add to it"""
+    record_reasoning: bool = False
+    """Have agents record their reasoning as a graph"""
     briefs: bool = False
     """Keep three sentences about each agent"""
     brief_model: Trimmed = ""

@@ -57,6 +57,31 @@ class Row(Wire):
     children: list["Row"] = []
 
 
+class Node(Wire):
+    id: str
+    """Its row's."""
+    kind: str
+    """Such as idea, goal or decision."""
+    caption: str = ""
+
+
+class Edge(Wire):
+    """A relation between two nodes, beside that of parent and child."""
+
+    source: str
+    target: str
+    kind: Literal["supports", "challenges", "fits"]
+
+
+class Graph(Wire):
+    """Makes a list a graph, or an outline that folds. A row that is no node is a note about its parent."""
+
+    nodes: list[Node]
+    edges: list[Edge]
+    keys: dict[str, str]
+    """For each key, the title of an action: the row's, its node's or the view's."""
+
+
 class ListView(Shape):
     kind: Literal["list"] = "list"
     title: str
@@ -70,6 +95,7 @@ class ListView(Shape):
     """The rows report a fault, so `prl` exits with 1."""
     actions: list[Action] = []
     """For the list as a whole."""
+    graph: Graph | None = None
 
 
 class Post(Wire):

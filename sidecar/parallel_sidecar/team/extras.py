@@ -35,14 +35,24 @@ class OptionalTool(NamedTuple):
     """Takes the agent's tree too."""
 
 
+class LateTools(NamedTuple):
+    """For agents of every mode. Their code is loaded for the first agent that has them."""
+
+    names: tuple[str, ...]
+    is_on: Callable[[Settings], bool]
+    load: Callable[[], Sequence[type[Tool]]]
+
+
 class Extras(NamedTuple):
     roles: dict[str, Role]
     optional: list[OptionalTool]
     objection: Callable[[Agent], Awaitable[str]]
     """Why an agent that wants to finish must go on, if it must."""
+    late: Sequence[LateTools] = ()
 
     def switched_on(self, settings: Settings, mode: Mode, tree: str) -> list[str]:
-        return [tool.tool for tool, is_on in self.optional if mode != "ask" and is_on(settings, tree)]
+        names = [tool.tool for tool, is_on in self.optional if mode != "ask" and is_on(settings, tree)]
+        return names + [name for tools in self.late if tools.is_on(settings) for name in tools.names]
 
     def role_of(self, member: Member) -> Role | None:
         return self.roles[member.role] if member.role else None
@@ -56,5 +66,7 @@ class Extras(NamedTuple):
     def tools_for(
         self, mode: Mode, extra_tools: Collection[str]
     ) -> tuple[dict[str, type[Tool]], list[dict[str, Any]]]:
-        added = {tool.tool: tool for tool, _ in self.optional if tool.tool in extra_tools}
+        known = [tool for tool, _ in self.optional]
+        known += [tool for tools in self.late if tools.names[0] in extra_tools for tool in tools.load()]
+        added = {tool.tool: tool for tool in known if tool.tool in extra_tools}
         return TOOLS | added, offered(mode) + [tool.schema_for_model() for tool in added.values()]

@@ -37,6 +37,7 @@
 ---@field empty string
 ---@field refresh? string
 ---@field actions parallel.Action[]
+---@field graph? { nodes: { id: string }[], keys: table<string, string> }
 ---@field data? table
 
 ---@class parallel.Thread

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { Drafts } from "../comments/drafts";
 import { Threads } from "../comments/threads";
 import { goTo, openFolder } from "../file/places";
+import { GraphPanels } from "../graph/panel";
 import { notify, reporting, unlinked, withoutIcons } from "../notify";
 import type { Action, MessageView, View } from "../protocol";
 import type { Folder } from "../sidecar/folder";
@@ -35,6 +36,7 @@ export class Views implements vscode.Disposable {
   private readonly streams: Streams;
   private readonly threads: Threads;
   private readonly tour: TourPanel;
+  private readonly graphs: GraphPanels;
   private readonly prompts: Prompts;
   private readonly list: ListTree;
   private readonly tasks: TaskTree;
@@ -46,6 +48,7 @@ export class Views implements vscode.Disposable {
     this.streams = new Streams(folders);
     this.threads = new Threads(folders, this.streams, (folder, action) => this.attempt(folder, action));
     this.tour = new TourPanel(folders, extension, this.streams, act);
+    this.graphs = new GraphPanels(folders, extension, act);
     this.prompts = new Prompts(folders, this.pages);
     this.list = new ListTree(folders, this.pages);
     this.tasks = new TaskTree(folders);
@@ -60,6 +63,7 @@ export class Views implements vscode.Disposable {
       streams,
       threads,
       tour,
+      this.graphs,
       prompts,
       list,
       this.tasks,
@@ -120,6 +124,7 @@ export class Views implements vscode.Disposable {
       case "message":
         return this.showMessage(folder, view);
       case "list": {
+        if (view.graph) return this.graphs.show(folder, view);
         if (isReport(view)) return this.pages.show(folder, reportPage(view));
         if (isTaskBoard(view)) return this.tasks.show(folder, view);
         const name = TEAM_LISTS.find((found) => view.refresh === `/${found}`);

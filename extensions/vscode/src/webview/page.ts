@@ -1,7 +1,10 @@
+import type { FromGraph } from "../graph/messages";
 import type { FromPage } from "../timeline/messages";
 import type { FromCard } from "../tour/messages";
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPage | FromCard): void };
+type Message = FromPage | FromCard | FromGraph;
+
+declare function acquireVsCodeApi(): { postMessage(message: Message): void };
 
 export const host = acquireVsCodeApi();
 
@@ -21,7 +24,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
-export function button(className: string, text: string, message: FromPage | FromCard): HTMLButtonElement {
+export function button(className: string, text: string, message: Message): HTMLButtonElement {
   const made = element("button", className, text);
   made.addEventListener("click", () => host.postMessage(message));
   return made;

@@ -4,12 +4,14 @@ from typing import Any, NamedTuple
 
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation.tasks import Task
 from parallel_sidecar.planning import plan_file
 from parallel_sidecar.planning.card_names import Names, key_of
 from parallel_sidecar.planning.kanban import FILE, Card, Column, Stage
 from parallel_sidecar.planning.links import Link
 from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, Location, Row, Tone
+from parallel_sidecar.team.board import Member
 
 MAX_ROWS = 500
 """Of one column, and of cards with lenses. An editor lays out room for each."""
@@ -50,9 +52,11 @@ def item_keys(card: Card) -> list[str]:
 
 
 def standing_of(caller: Caller, link: Link) -> Standing:
-    task, board = caller.workspace.cards.task(link), caller.board
-    aliases = {member.alias for member in task.members}
-    worker = task.owner or board.members[link.start.alias]
+    return standing_of_task(caller, caller.workspace.cards.task(link), caller.board.members[link.start.alias])
+
+
+def standing_of_task(caller: Caller, task: Task, first: Member) -> Standing:
+    board, aliases, worker = caller.board, {member.alias for member in task.members}, task.owner or first
     if prompt := next((one for one in board.prompts.values() if one.agent in aliases), None):
         answer = Action(title="Answer", command=f"/prompts {prompt.seq}")
         return Standing(f"{board.label(prompt.agent)} needs input", "waiting", answer, prompt.agent)
@@ -62,7 +66,7 @@ def standing_of(caller: Caller, link: Link) -> Standing:
         tone: Tone = "paused" if worker.state == "paused" else "working"
         return Standing(f"{worker.label} is {tone}", tone, watch, worker.alias)
     finish = Action(title="Finish…", command=f"/finish {task.id}")
-    if pull := caller.workspace.pulls.by_task.get(link.start.worktree):
+    if pull := caller.workspace.pulls.by_task.get(task.id if task.worktree else ""):
         facts = [pull.state, *[f"checks {pull.checks}"] * (pull.state == "open" and pull.checks != "none")]
         tone = "error" if pull.checks == "failing" and pull.state == "open" else "pending"
         return Standing(f"pull request #{pull.number}: {', '.join(facts)}", tone, finish, worker.alias)

@@ -11,6 +11,7 @@ from parallel_sidecar.protocol.events.base import *
 from parallel_sidecar.protocol.events.cards import *
 from parallel_sidecar.protocol.events.files import *
 from parallel_sidecar.protocol.events.fit import *
+from parallel_sidecar.protocol.events.maps import *
 from parallel_sidecar.protocol.events.pulls import *
 from parallel_sidecar.protocol.events.review import *
 from parallel_sidecar.protocol.events.sessions import *
@@ -83,6 +84,7 @@ AnyEvent = Annotated[
     | TaskEvents
     | CardEvents
     | ArenaEvents
+    | MapChanged
     | Streamed,
     Field(discriminator="kind"),
 ]

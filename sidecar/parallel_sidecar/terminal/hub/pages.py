@@ -19,7 +19,7 @@ PREVIEW_LINES = 3
 def page_for(view: Json, connection: Connection) -> Page:
     if view["kind"] == "document" and "commands" in view.get("data", {}):
         view = _help_as_a_list(view)
-    return _PAGES.get(view["kind"], Page)(view, connection)
+    return (OutlinePage if "graph" in view else _PAGES.get(view["kind"], Page))(view, connection)
 
 
 class ListPage(Page):
@@ -70,6 +70,41 @@ class ListPage(Page):
 
     def _is_selectable(self, row: Json, depth: int) -> bool:
         return not drawing.is_heading(row, depth)
+
+
+class OutlinePage(ListPage):
+    """A graph's rows, whose branches fold."""
+
+    def __init__(self, view: Json, connection: Connection) -> None:
+        super().__init__(view, connection)
+        self._folded: set[str] = set()
+
+    def hints(self) -> str:
+        return super().hints() + " · Ctrl+O fold"
+
+    def press(self, key: str) -> Json | None:
+        """With nothing selected, the key folds or unfolds the whole map."""
+        if key == "ctrl+o":
+            tops = set() if self._folded else {row["id"] for row in self.view["rows"]}
+            self._folded = self._folded ^ {self.selected} if self.selected else tops
+            self.changed()
+        return super().press(key)
+
+    def _add(self, rows: list[Json], depth: int, width: int, lines: Lines) -> None:
+        nodes = {node["id"] for node in self.view["graph"]["nodes"]}
+        pending = [(row, 0) for row in reversed(rows)]
+        while pending:
+            row, depth = pending.pop()
+            is_open, start = row["id"] not in self._folded, len(lines)
+            sign = ("▾ " if is_open else "▸ ") if row["children"] else "• " if row["id"] in nodes else ""
+            lead = plain("  " * depth + sign, "dim") + (
+                drawing.mark(row["state"]) if row["state"] != "plain" else ""
+            )
+            label = plain(row["label"], "" if row["id"] in nodes else "italic")
+            lines += wrapped(label + plain(f"  {row['detail']}".rstrip(), "dim"), width, lead)
+            if row["actions"]:
+                self.spans[row["id"]], self._rows[row["id"]] = range(start, len(lines)), row
+            pending += [(child, depth + 1) for child in reversed(row["children"]) if is_open]
 
 
 class HomePage(ListPage):

@@ -6,6 +6,7 @@ local diff = require("parallel.views.diff")
 local folders = require("parallel.folders")
 local list = require("parallel.views.list")
 local notice = require("parallel.notice")
+local outline = require("parallel.views.outline")
 local progress = require("parallel.progress")
 local quickfix = require("parallel.quickfix")
 local ready = require("parallel.ready")
@@ -80,6 +81,8 @@ function M.show(view)
       quickfix.takes(view --[[@as parallel.ListView]])
     then
       quickfix.open(view --[[@as parallel.ListView]])
+    elseif view.graph then
+      outline.open(view --[[@as parallel.ListView]]):focus()
     else
       SHAPES[view.kind].open(view):focus()
     end
