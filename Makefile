@@ -54,6 +54,7 @@ lint-python: .venv/dev-installed
 
 lint-vscode: $(VSCODE)/node_modules
 	@$(call with,npm,npm --prefix $(VSCODE) run lint)
+	@$(call with,npm,npm --prefix $(VSCODE) run lint-phone)
 
 lint-neovim: tools
 	@$(call with,stylua,cd $(NEOVIM) && stylua --check .)

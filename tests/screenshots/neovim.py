@@ -51,6 +51,15 @@ class ColouredNeovim(Neovim):
             grid: repeat({self.lines}, {CELL_HEIGHT}px) / repeat({self.columns}, {CELL_WIDTH}px);
             font: 15px/{CELL_HEIGHT}px 'DejaVu Sans Mono', monospace; white-space: pre">{cells}"""
 
+    def cells(self, front, back):
+        """Each cell's character, and whether it has these colours."""
+        self.screen()
+        fitting = {
+            n for n, s in self._styles.items() if (s.get("foreground"), s.get("background")) == (front, back)
+        }
+        rows = zip(self._grid, self._looks, strict=True)
+        return [[(text, look in fitting) for text, look in zip(*row, strict=True)] for row in rows]
+
     def _cell(self, row, column):
         style = self._styles[self._looks[row][column]]
         colours = style.get("foreground", self._colours[0]), style.get("background", self._colours[1])

@@ -1191,6 +1191,10 @@ export interface DocumentView {
    * The command line to run again after `parallel/state`, for a client that has no such view.
    */
   refresh?: string;
+  /**
+   * A QR code to draw above the text, black on white: lines of spaces, half blocks and full blocks.
+   */
+  qr?: string[];
   actions: Action[];
 }
 /**

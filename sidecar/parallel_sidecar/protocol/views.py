@@ -131,6 +131,8 @@ class DocumentView(Shape):
     """The Markdown file that this shows. An editor opens its own live view of that instead."""
     refresh: str | None = None
     """The command line to run again after `parallel/state`, for a client that has no such view."""
+    qr: list[str] | None = None
+    """A QR code to draw above the text, black on white: lines of spaces, half blocks and full blocks."""
     actions: list[Action] = []
 
 

@@ -206,7 +206,7 @@ def _diff(view: Json, width: int) -> Lines:
 
 def _document(view: Json, width: int) -> Lines:
     if "thread" not in view:
-        return markdown(view["markdown"], width) + _ending(view, width)
+        return _qr_code(view, width) + markdown(view["markdown"], width) + _ending(view, width)
     lines = wrapped(plain(view["thread"]["about"], "dim"), width)
     for post in view["thread"]["posts"]:
         if post["by"] == "human":
@@ -214,6 +214,14 @@ def _document(view: Json, width: int) -> Lines:
         else:
             lines += markdown(post["markdown"], width)
     return lines + _ending(view, width)
+
+
+def _qr_code(view: Json, width: int) -> Lines:
+    """A camera needs dark on light, and these two colours are the same in every scheme."""
+    lines = [plain(line, "color(16) on color(231)") for line in view.get("qr", ())]
+    if lines and lines[0].cell_len > width:
+        lines = wrapped(plain("Widen the terminal to see the QR code.", "dim"), width)
+    return lines + [Text()] * bool(lines)
 
 
 def _ending(view: Json, width: int) -> Lines:

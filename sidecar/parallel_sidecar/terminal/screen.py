@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from parallel_sidecar.protocol.text import body_text, one_line, visible
 
 _DIFF_COLOURS = (("+++", 1), ("---", 1), ("+", 32), ("-", 31), ("@@", 36), ("!", 33))
+_BLACK_ON_WHITE = "38;5;16;48;5;231"
 TITLE_COLUMN = 28
 _AGENT_COLOURS = (4, 5, 6, 3, 2, 1)
 
@@ -19,6 +20,8 @@ def show(view: dict[str, Any]) -> None:
             next((code for start, code in _DIFF_COLOURS if line.startswith(start)), 0) for line in lines
         )
         lines = [_painted(line, colour, sys.stdout) for line, colour in zip(lines, colours, strict=True)]
+    if "qr" in view and sys.stdout.isatty():
+        lines[:0] = [*(_painted(visible(line), _BLACK_ON_WHITE, sys.stdout) for line in view["qr"]), ""]
     print("\n".join(lines), end="" if view.get("stream") else "\n", flush=True)
 
 
@@ -75,7 +78,7 @@ def is_dumb() -> bool:
     return os.environ.get("TERM", "").lower() in ("dumb", "unknown")
 
 
-def _painted(text: str, colour: int, stream: TextIO) -> str:
+def _painted(text: str, colour: int | str, stream: TextIO) -> str:
     return (
         f"\x1b[{colour}m{text}\x1b[0m"
         if colour and stream.isatty() and not os.environ.get("NO_COLOR") and not is_dumb()

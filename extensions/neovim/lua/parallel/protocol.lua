@@ -54,6 +54,7 @@
 ---@field stream? string
 ---@field thread? parallel.Thread
 ---@field file? string
+---@field qr? string[]
 ---@field actions parallel.Action[]
 
 ---@class parallel.DocumentPiece

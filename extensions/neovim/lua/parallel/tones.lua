@@ -41,6 +41,9 @@ function M.define()
   for group, link in pairs(LINKS) do
     vim.api.nvim_set_hl(0, group, { link = link, default = true })
   end
+  -- A camera needs dark on light, whatever the colour scheme.
+  local black_on_white = { fg = "#000000", bg = "#ffffff", ctermfg = 16, ctermbg = 231, default = true }
+  vim.api.nvim_set_hl(0, "ParallelQr", black_on_white)
 end
 
 ---@param colour integer From 0 to 5.

@@ -18,6 +18,7 @@ import { showDocument } from "./document";
 import { Forms } from "./forms";
 import { Pages } from "./pages";
 import { Prompts } from "./prompt";
+import { QrPanel } from "./qr";
 import { isReport, reportPage } from "./report";
 import { DiffEditor } from "./sides";
 import { type Answer, converse } from "./step";
@@ -32,6 +33,7 @@ const BRIEF_LENGTH = 60;
 export class Views implements vscode.Disposable {
   private readonly pages = new Pages();
   private readonly forms = new Forms();
+  private readonly qr = new QrPanel();
   private readonly diffEditor = new DiffEditor();
   private readonly streams: Streams;
   private readonly threads: Threads;
@@ -59,6 +61,7 @@ export class Views implements vscode.Disposable {
     this.parts = vscode.Disposable.from(
       pages,
       this.forms,
+      this.qr,
       diffEditor,
       streams,
       threads,
@@ -132,6 +135,7 @@ export class Views implements vscode.Disposable {
       }
       case "document":
         if (view.file) return showCanvas(view.file);
+        if (view.qr) return this.qr.show(view, view.qr, (action) => this.act(folder, action));
         return view.thread
           ? this.threads.show(folder, view, view.thread)
           : showDocument(this.pages, this.streams, folder, view);

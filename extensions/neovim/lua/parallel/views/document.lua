@@ -16,12 +16,19 @@ function M.open(view)
   end
   local shown, stream = panel.open("document", view.title), view.stream and streams.take(view.stream)
   local function draw()
-    shown:draw(keys.add_lines(markdown.lines(view.markdown, stream), view.actions))
+    -- The code is indented, or the cursor would lie on it.
+    local lines = vim.tbl_map(function(line)
+      return { { " " }, { line, "ParallelQr" } }
+    end, view.qr or {})
+    shown:draw(keys.add_lines(vim.list_extend(lines, markdown.lines(view.markdown, stream)), view.actions))
   end
   if stream then
     stream.draw = draw
   end
   draw()
+  if view.qr then
+    shown:fit()
+  end
   if #view.actions > 0 then
     shown:head(view.title, "", ". actions")
     keys.map(shown)

@@ -1,0 +1,1 @@
+"""A small web page for a phone: reading by a link, acting once paired."""
