@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -25,6 +25,7 @@ MAX_UNASKED_TURNS = 8
 """In a row, without a word from the human."""
 FROM_US = "[From Parallel, not the human]"
 GO_ON = "/resume or a message continues it."
+_NO_IMAGES = "{} is a plain command, so the images are left out."
 
 
 class Ending(NamedTuple):
@@ -38,7 +39,8 @@ class Talker(Protocol):
     remembers: bool
     """Whether it has the conversation so far."""
 
-    async def turn(self, prompt: str) -> Ending: ...
+    async def turn(self, prompt: str, attached: Sequence[e.Attachment]) -> Ending:
+        """`attached` has the images of the messages that the prompt passes on."""
 
 
 class Setting(NamedTuple):
@@ -90,7 +92,7 @@ class ExternalRun:
                 f"{recipe.title} is only watched: it is asked to change nothing, but cannot be held to that."
             )
         if self._is_plain and agent.member.images:
-            agent.warn(f"{recipe.title} is a plain command, so the images are left out.")
+            agent.warn(_NO_IMAGES.format(recipe.title))
 
     async def _work(self, talker: Talker) -> Outcome:
         agent, toolbox, note, unasked = self._agent, self._toolbox, "", 0
@@ -99,7 +101,7 @@ class ExternalRun:
             await agent.confirm_position()
             unasked = 0 if agent.member.unread else unasked + 1
             self._hold_to_the_limits(unasked)
-            ending, text = await self._turn(talker, await self._prompt(talker, note))
+            ending, text = await self._turn(talker, *await self._prompt(talker, note))
             if ending.was_cut_short:
                 note = toolbox.doubt_the_last_results()
                 continue
@@ -109,10 +111,12 @@ class ExternalRun:
             if not note and not agent.member.unread:
                 return toolbox.outcome or Outcome("done", text)
 
-    async def _turn(self, talker: Talker, prompt: str) -> tuple[Ending, str]:
+    async def _turn(
+        self, talker: Talker, prompt: str, attached: Sequence[e.Attachment]
+    ) -> tuple[Ending, str]:
         toolbox, ending = self._toolbox, Ending(e.Usage())
         toolbox.outcome = None
-        turn = asyncio.ensure_future(talker.turn(prompt))
+        turn = asyncio.ensure_future(talker.turn(prompt, attached))
         try:
             await first_of(turn, toolbox.halt)
             if toolbox.halt.done():
@@ -148,7 +152,7 @@ class ExternalRun:
         finished = await self._toolbox.run(SubmitReview.tool, report.model_dump(), report)
         return "" if finished.ok else finished.result
 
-    async def _prompt(self, talker: Talker, note: str) -> str:
+    async def _prompt(self, talker: Talker, note: str) -> tuple[str, list[e.Attachment]]:
         agent, journal = self._agent, self._agent.tree.journal
         rules = task = recap = ""
         if not talker.remembers:
@@ -164,7 +168,9 @@ class ExternalRun:
         if not agent.member.steps:
             told = e.Briefed(agent=agent.alias, system=rules, text=text, steering=len(said))
         journal.record(told)
-        return journal.keys.hide(f"{rules}\n\n{text}".lstrip())
+        messages = journal.last_of_kind(agent.alias, e.Steered, len(said)) if said else []
+        attached = [image for one in sorted(messages, key=lambda one: one.seq) for image in one.images]
+        return journal.keys.hide(f"{rules}\n\n{text}".lstrip()), attached
 
     def _hold_to_the_limits(self, unasked: int) -> None:
         settings, spent = self._agent.settings, self._spent
@@ -184,8 +190,10 @@ class _PlainTalker:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
 
-    async def turn(self, prompt: str) -> Ending:
+    async def turn(self, prompt: str, attached: Sequence[e.Attachment]) -> Ending:
         setting, transcript = self._setting, self._setting.toolbox.transcript
+        if attached:
+            setting.toolbox.agent.warn(_NO_IMAGES.format(setting.launch.recipe.title))
         program, step = setting.program(), transcript.step + 1
         setting.watch.on_change = lambda _: program.note_life()
         setting.watch.begin(step)

@@ -14,6 +14,12 @@ from parallel_sidecar.team.board import Member
 
 
 async def send(caller: Caller, name: str, text: str) -> View:
+    if caller.workspace.companions.picks and (
+        members := caller.board.live() if name.lower() == "all" else [caller.board.find(name)]
+    ):
+        from parallel_sidecar.commands.companions.preview_sending import send_with_picks
+
+        return await caller.dialogs.begin(lambda dialog: send_with_picks(caller, members, text, dialog))
     if name.lower() != "all":
         member = caller.board.find(name)
         verb = "Sent to" if member.is_live else "Continuing"

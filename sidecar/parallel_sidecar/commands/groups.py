@@ -21,7 +21,14 @@ GROUPS = {
     "The shell": ("shell",),
     "Sessions": ("sessions",),
     "Look around": ("overview", "repo_map", "briefs", "cost", "table"),
-    "Optional": ("companions.phone", "companions.maps", "companions.notepad", "companions.canvas"),
+    "Optional": (
+        "companions.phone",
+        "companions.maps",
+        "companions.notepad",
+        "companions.canvas",
+        "companions.preview",
+        "companions.screenshots",
+    ),
     "In a terminal": ("attach", "hub"),
 }
 _MODULES = [module for modules in GROUPS.values() for module in modules]

@@ -100,6 +100,13 @@ async def launch(
         Attachment(name=name, media_type=kind, content=journal.keep(content) or "", server=endpoint.server)
         for name, kind, content in pictures
     )
+    picked = None
+    if caller.workspace.companions.picks:
+        from parallel_sidecar.commands.companions.preview_sending import enclose
+
+        picked = await enclose(caller, dialog, [endpoint], is_agreed=request.is_agreed)
+        attachments += tuple(picked.images(endpoint))
+        request.context += picked.context
     task = f"{heading} {request.task}".strip()
     context = "\n\n".join([*request.context, *map(instructions_of, skills)])
     assignment = Assignment(
@@ -112,6 +119,7 @@ async def launch(
     else:
         member, worktree, where = await start_in_worktree(caller, dialog, assignment, request.worktree)
         data = {"task": worktree.name, "branch": worktree.branch, "worktree": worktree.tree}
+    where += picked.went() if picked else []
     await attach_if_wanted(caller, member)
     remarks = [f"with {', '.join(f'#{skill.name}' for skill in skills)}"] * bool(skills)
     remarks += [f"{endpoint.recipient}, {member.level}"] * bool(member.level)

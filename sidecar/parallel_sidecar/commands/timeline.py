@@ -38,7 +38,8 @@ def entries(workspace: Workspace, event: e.Event) -> list[Entry]:
             task = "\n".join([event.task, *(f"[Image: {image.name}]" for image in event.images)])
             return [entry("task", f"{board.label(event.agent)} starts: {event.mode}", task)]
         case e.Steered():
-            return [entry("human", board.label(event.by) or "You", event.text)]
+            message = "\n".join([event.text, *(f"[Image: {image.name}]" for image in event.images)])
+            return [entry("human", board.label(event.by) or "You", message)]
         case e.Streamed(channel="reset"):
             return [
                 entry(kind, name=f"{event.step}/{kind}", update="remove") for kind in ("reasoning", "text")

@@ -1,9 +1,12 @@
 """Holds those that have been switched on."""
 
-from collections.abc import Callable
-from typing import Protocol, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
 from parallel_sidecar.isolation.surroundings import Surroundings
+
+if TYPE_CHECKING:
+    from parallel_sidecar.companions.preview.picks import Pick
 
 
 class Companion(Protocol):
@@ -18,6 +21,8 @@ class Companions:
     def __init__(self, around: Surroundings) -> None:
         self._around = around
         self._made: dict[object, Companion] = {}
+        self.picks: Sequence[Pick] = ()
+        """The preview's, here so that a prompt can look for them without loading it."""
 
     def get(self, kind: Callable[[Surroundings], C]) -> C:
         """The workspace's one of that kind, which is made if there is none."""

@@ -200,6 +200,8 @@ class UserSettings(Section):
     """How long finished agents are kept"""
     history_megabytes: PositiveInt = 512
     """How large the journal may grow"""
+    preview_browser: Trimmed = ""
+    """The Chromium for /preview and /screenshots, if it is not found"""
     recent_folders: list[str] = []
 
 
@@ -223,6 +225,12 @@ class WorkspaceSettings(Section):
     """A script that runs once in each new worktree"""
     worktree_teardown: Text = ""
     """A script that runs before a worktree is removed"""
+    preview_hosts: Annotated[
+        Trimmed, _matching(r"(?:(?:\*\.)?[A-Za-z0-9][A-Za-z0-9.-]*+[ ,]*+)*+", "host names, without https://")
+    ] = ""
+    """Other hosts that a previewed page may load from"""
+    preview_seconds: PositiveInt = 120
+    """How long a server for /screenshots may take to listen"""
     agreed_containers: list[str] = []
     self_landing: bool = False
     """Let an agent's children merge their worktrees once verified"""

@@ -5,7 +5,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
@@ -19,15 +19,23 @@ from parallel_sidecar.tree.tree import Tree
 
 
 def unfinished_changes(journal: Journal, members: Sequence[Member]) -> list[FileChanged]:
-    """What each has changed since it was last done, or its work was last committed.
+    """What each has changed since it was last done, or its work was last committed."""
 
-    A change made while several commands ran counts if all of them were these agents'.
-    """
+    def last_mark(alias: str) -> int:
+        marks = [one.seq for one in journal.of_kind(alias, StateChanged) if one.state == "done"]
+        return max([0, *marks, *(one.seq for one in journal.last_of_kind(alias, CommitMade, 1))])
+
+    return changes_by(journal, members, last_mark)
+
+
+def changes_by(
+    journal: Journal, members: Sequence[Member], start_of: Callable[[str], int] = lambda _: 0
+) -> list[FileChanged]:
+    """A change made while several commands ran counts if all of them were these agents'."""
     aliases = {member.alias for member in members}
     found: dict[int, FileChanged] = {}
     for member in members:
-        marks = [one.seq for one in journal.of_kind(member.alias, StateChanged) if one.state == "done"]
-        since = max([0, *marks, *(one.seq for one in journal.last_of_kind(member.alias, CommitMade, 1))])
+        since = start_of(member.alias)
         own = [one for one in journal.of_kind(member.alias, FileChanged) if one.author == "agent"]
         shared = changes_numbered(journal, member.shared_changes)
         own += [one for one in shared if aliases.issuperset(one.during)]

@@ -214,7 +214,7 @@ class Journal:
         )
         named += (
             " UNION SELECT json_extract(image.value, '$.content') FROM events, json_each(body, '$.images') "
-            "AS image WHERE kind = 'agent-started'"
+            "AS image WHERE kind IN ('agent-started', 'steered')"
         )
         self._sql(
             f"DELETE FROM contents WHERE hash NOT IN ({named}) AND hash NOT IN {listed}",

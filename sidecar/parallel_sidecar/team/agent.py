@@ -3,13 +3,21 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.config.settings import Settings
-from parallel_sidecar.protocol.events import PromptOpened, State, StateChanged, Steered, Topic, Warned
+from parallel_sidecar.protocol.events import (
+    Attachment,
+    PromptOpened,
+    State,
+    StateChanged,
+    Steered,
+    Topic,
+    Warned,
+)
 from parallel_sidecar.shell.permissions import Permissions
 from parallel_sidecar.shell.run import Shell
 from parallel_sidecar.shell.sandbox import confine
@@ -80,8 +88,8 @@ class Agent:
     def alias(self) -> str:
         return self.member.alias
 
-    def steer(self, text: str, by: str = "") -> None:
-        self.tree.journal.record(Steered(agent=self.alias, text=text, by=by))
+    def steer(self, text: str, by: str = "", images: Sequence[Attachment] = ()) -> None:
+        self.tree.journal.record(Steered(agent=self.alias, text=text, by=by, images=list(images)))
         self.steered.set()
         self.nudged.set()
 

@@ -122,13 +122,7 @@ class Team:
         if member.alias not in self.running:
             for check in self.before_revival:
                 check(member)
-            model = member.model if member.pinned else model
-            model = model and on_its_own_server(self.settings(seat), model)
-            settings, endpoint = self.equip(seat, model, member.effort)
-            if endpoint.is_external and not member.level:  # A conversation cannot move to another program.
-                settings, endpoint = self.equip(
-                    seat, on_its_own_server(settings, member.model), member.effort
-                )
+            settings, endpoint = self.equip_again(member, seat, model)
             ended_at = member.ended_at or 0
             self._journal.record(e.StateChanged(agent=member.alias, state="working"))
             self._launch(member, tree, seat, settings, endpoint, position, since=ended_at)
@@ -160,6 +154,15 @@ class Team:
     def equip(self, seat: Seat, model: str | None, effort: str = "") -> tuple[Settings, Endpoint]:
         settings = self.settings(seat)
         return settings, choose_endpoint(settings, seat.env, model, effort)
+
+    def equip_again(self, member: Member, seat: Seat, model: str | None = None) -> tuple[Settings, Endpoint]:
+        """For continuing an agent that has finished."""
+        model = member.model if member.pinned else model
+        model = model and on_its_own_server(self.settings(seat), model)
+        settings, endpoint = self.equip(seat, model, member.effort)
+        if endpoint.is_external and not member.level:  # A conversation cannot move to another program.
+            return self.equip(seat, on_its_own_server(settings, member.model), member.effort)
+        return settings, endpoint
 
     async def _enter(self, tree: Tree) -> str:
         """Returns where HEAD stands. The checks come last, so that nothing is awaited after them."""

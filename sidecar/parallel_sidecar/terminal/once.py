@@ -11,7 +11,7 @@ from parallel_sidecar.terminal import screen, steps
 from parallel_sidecar.terminal.client import Client
 
 _MAKE_A_TOUR = ("/tour", "/understand", "/regenerate")
-_WAIT = (*_MAKE_A_TOUR, "/review", "/diff", "/finish", "/pr")
+_WAIT = (*_MAKE_A_TOUR, "/review", "/diff", "/finish", "/pr", "/screenshots")
 
 
 def run_once(words: list[str], *, as_json: bool, yolo: bool) -> int:

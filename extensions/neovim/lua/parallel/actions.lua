@@ -39,10 +39,20 @@ function M.display(location)
   return window
 end
 
+---A buffer would show its bytes. The path is given too, since there may be no viewer, as over SSH.
+---@param file string
+local function open_picture(file)
+  local _, problem = vim.ui.open(file)
+  notice.show((problem and "No viewer was found for " or "Opening ") .. file, problem and "warning" or "info")
+end
+
 ---@param location parallel.Location
 function M.go_to(location)
   if not vim.uv.fs_stat(location.file) then
     return notice.line(vim.fn.fnamemodify(location.file, ":.") .. " is not on disk.", "warning")
+  end
+  if vim.endswith(location.file, ".png") then
+    return open_picture(location.file)
   end
   vim.api.nvim_set_current_win(M.display(location))
 end

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import shutil
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any, Literal
 
 from acp import schema
@@ -67,8 +67,8 @@ class _Talker:
         self._program, self._session, self._client = program, session, client
         self.remembers = remembers
 
-    async def turn(self, prompt: str) -> Ending:
-        client, images = self._client, self._images()
+    async def turn(self, prompt: str, attached: Sequence[e.Attachment]) -> Ending:
+        client, images = self._client, self._images(attached)
         self.remembers = client.is_listening = True
         client.denial = ""
         answer = asyncio.ensure_future(self._session.prompt(prompt, images))
@@ -88,13 +88,14 @@ class _Talker:
         is_cut_off = response.stop_reason in ("max_tokens", "max_turn_requests")
         return Ending(usage_of(response, None), was_cut_short, _CUT_OFF if is_cut_off else client.denial)
 
-    def _images(self) -> list[Image]:
-        if self.remembers or not self._agent.member.images:
+    def _images(self, of_messages: Sequence[e.Attachment]) -> list[Image]:
+        attached = [] if self.remembers else self._agent.member.images
+        if not (attached := [*attached, *of_messages]):
             return []
         if not self._session.takes_images:
             self._agent.warn(f"{self._agent.endpoint.recipient} takes no images, so they are left out.")
             return []
-        return images_of(self._agent)
+        return images_of(self._agent, attached)
 
     async def _steered(self) -> None:
         """As for a native agent, a call of our tools runs to its end first. A terminal may never end."""

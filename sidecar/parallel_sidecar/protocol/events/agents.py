@@ -75,6 +75,7 @@ class Steered(Event):
     text: str
     by: str = ""
     """Set if not the human sent it, but the agent that started this one."""
+    images: list[Attachment] = []
 
 
 class Briefed(Event):

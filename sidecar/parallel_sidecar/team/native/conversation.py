@@ -1,6 +1,6 @@
 """An agent's messages: a fold over its events. They grow only at the end, until a compaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from parallel_sidecar.models.assembly import is_object
@@ -14,8 +14,12 @@ CHARS_A_TOKEN = 3.5
 
 
 class Conversation:
-    def __init__(self, images: Sequence[Image] = ()) -> None:
-        self._images = images
+    def __init__(
+        self, attached: Sequence[e.Attachment], load: Callable[[Sequence[e.Attachment]], list[Image]]
+    ) -> None:
+        self._images, self._load = load(attached), load
+        self._untold: list[list[e.Attachment]] = []
+        """The images of each of the human's messages that the model has not had yet."""
         self.messages: list[Message] = []
         self.unanswered: dict[int, e.ToolCall] = {}
         """The calls of the last reply that have no result yet, by index."""
@@ -31,17 +35,18 @@ class Conversation:
             case e.Briefed():
                 self.messages = [
                     Message("system", event.system),
-                    Message("user", event.text, images=self._images),
+                    Message("user", event.text, images=self._images + self._told(event.steering)),
                 ]
             case e.Steered():
                 self.steering.append(event.text)
+                self._untold.append(event.images)
             case e.Told(place="result"):
                 self.messages[-1] = replace(
                     self.messages[-1], text=f"{self.messages[-1].text}\n\n{event.text}"
                 )
             case e.Told():
                 self.messages += [BRIDGE] * (self.messages[-1].role != "assistant") + [
-                    Message("user", event.text)
+                    Message("user", event.text, images=self._told(event.steering))
                 ]
             case e.Replied():
                 self._replied(event)
@@ -66,6 +71,10 @@ class Conversation:
         length, tokens = self._counted
         chars = sum(message.size for message in self.messages[length:]) + (0 if tokens else fixed_chars)
         return tokens + int(chars / CHARS_A_TOKEN)
+
+    def _told(self, messages: int) -> list[Image]:
+        told, self._untold = self._untold[:messages], self._untold[messages:]
+        return self._load([image for images in told for image in images])
 
     def _replied(self, event: e.Replied) -> None:
         # Servers parse the arguments in a history, and refuse it all if one is broken.

@@ -1,5 +1,6 @@
 """The agent loop: tell the model what is new, take its reply, run its calls."""
 
+import functools
 import json
 from collections.abc import Awaitable, Callable
 from typing import Literal
@@ -42,7 +43,7 @@ class NativeLoop:
         self._desk = Desk(
             agent, Instructions(agent.tree.disk), usable, extras.objection, step=agent.member.steps
         )
-        self._conversation = Conversation(images_of(agent))
+        self._conversation = Conversation(agent.member.images, functools.partial(images_of, agent))
         self._tool_chars = len(json.dumps(self._tools))
         self._window: int | None = None
         self._skills: list[Entry] = []

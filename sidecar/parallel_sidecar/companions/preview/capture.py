@@ -1,0 +1,93 @@
+"""Serves one version after the other, and has the browser take its pictures."""
+
+import asyncio
+import contextlib
+import json
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from parallel_sidecar.companions.preview.albums import Albums, Pair, Pictures
+from parallel_sidecar.companions.preview.browser import Browser
+from parallel_sidecar.companions.preview.proposal import Proposal
+from parallel_sidecar.companions.preview.serving import Server
+from parallel_sidecar.companions.preview.versions import Change, versions
+from parallel_sidecar.config.endpoint import known_keys
+from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation.tasks import Task
+from parallel_sidecar.shell.run import Shell
+from parallel_sidecar.shell.sandbox import NoSandbox, confine
+from parallel_sidecar.team.seat import Seat
+from parallel_sidecar.team.team import Team
+
+PAGE_SECONDS = 120
+
+
+class Capture:
+    """For one run of a proposal that the human has approved."""
+
+    def __init__(
+        self, team: Team, seat: Seat, browser: Browser, proposal: Proposal, report: Callable[[str], None]
+    ) -> None:
+        self._team, self._seat, self._settings = team, seat, team.settings(seat)
+        self._browser, self._proposal, self._report = browser, proposal, report
+        self._refused: dict[str, None] = {}
+        self.survivors: list[int] = []
+        """The ports on which something listened even after its command's processes were ended."""
+
+    async def take(self, task: Task, change: Change, albums: Albums) -> Pictures:
+        holder = self._shell()  # Only for its folder and its environment.
+        main = Path(task.worktree.root) if task.worktree else change.tree.root
+        state = change.tree.journal.file.parent
+        try:
+            await asyncio.to_thread(albums.note_scratch, task.id, holder.temporary())
+            (taken := holder.temporary() / "pictures").mkdir()
+            self._report("copying both versions")
+            async with versions(change, main, self._settings, holder.env, holder.temporary()) as copies:
+                # Never both at once: an app may have a second port, which its command cannot move.
+                await self._serve("before", self._proposal.before, copies[0], taken, state)
+                await self._serve("after", self._proposal.after, copies[1], taken, state)
+            pairs = [Pair.model_validate(one) for one in json.loads((taken / "pairs").read_text())]
+            name = secrets.token_hex(3)
+            only_pictures = shutil.ignore_patterns("pairs", "before", "after")
+            shutil.copytree(taken, albums.folder(task.id) / name, ignore=only_pictures)
+            return Pictures(folder=name, stamp=change.stamp, pairs=pairs, refused=list(self._refused))
+        except OSError as error:
+            raise ParallelError(f"The pictures cannot be kept: {error.strerror or error}.") from None
+        finally:
+            holder.close()
+
+    def _shell(self) -> Shell:
+        env = {**self._seat.env, **self._settings.env}
+        return Shell(env, known_keys(self._settings, self._seat.env), self._team.reaper)
+
+    async def _serve(self, side: str, command: str, copy: Path, taken: Path, state: Path) -> None:
+        shell, pages = self._shell(), self._proposal.pages
+        server = Server(side, shell, self._team.reaper)
+
+        def hear(word: str, rest: str, _: Path) -> None:
+            if word == "page":
+                self._report(f"{side}: page {rest} of {len(pages)}")
+            elif word == "refused":
+                self._refused[rest] = None
+
+        try:
+            with contextlib.closing(shell):
+                if self._settings.sandbox == "workspace":
+                    shell.wrapper = await asyncio.to_thread(
+                        confine, copy, shell.temporary(), state, shell.env
+                    )
+                self._report(f"{side}: starting the server")
+                async with server.running(command, copy, self._settings.preview_seconds) as origin:
+                    job: dict[str, Any] = self._proposal.model_dump(include={"pages", "width"})
+                    job |= {"side": side, "origin": origin, "folder": str(taken)}
+                    await self._browser.run(job, PAGE_SECONDS * len(pages), hear)
+        except NoSandbox as error:
+            raise ParallelError(f'Not run: "sandbox" is on, and {error.cause}.') from None
+        finally:
+            self.survivors += [server.port] * await server.has_survived()
+        shots = json.loads((taken / side).read_text())
+        if side == "after" and not any(shot.get("file") for shot in shots):  # Before, all may be missing.
+            raise server.failure(f"gave no page: {shots[0]['problem']}.")
