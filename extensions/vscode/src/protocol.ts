@@ -1420,6 +1420,7 @@ export interface Steered {
    * Set if not the human sent it, but the agent that started this one.
    */
   by: string;
+  images: Attachment[];
 }
 /**
  * Text was added to a conversation, as a user message or at the end of the last tool result.
