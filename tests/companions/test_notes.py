@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from parallel_sidecar.companions.rendered import source_of
+from tests.support.project import eventually
 
 PLAN = "# Plan\n\nFirst this.\n\n```\n# no heading\n```\n\n## Risks\n\nIt may fail.\n"
 
@@ -24,8 +25,8 @@ def test_a_notepad_reaches_no_agent_until_it_is_sent(project, arrive):
     assert not any(b"Mind the tax" in one.read_bytes() for one in project.state.glob("journal*"))
     assert human.run("/notepad a1 --send")["input"]["value"] == whole
     assert "Sent to a1" in human.reply("Mind the tax.\nNow.")["text"]
-    agent.call("list_files")
-    assert "Mind the tax.\nNow." in agent.requests[-1].news and "coupons" not in agent.requests[-1].news
+    eventually(lambda: "Mind the tax.\nNow." in agent.requests[-1].news)
+    assert "coupons" not in agent.requests[-1].news
     assert project.data("notepad", "a1")["text"] == whole + "\n"
 
 
@@ -65,10 +66,11 @@ def test_a_passage_goes_to_the_agent_that_wrote_it(project, arrive):
     assert (view["file"], "First that." in view["markdown"]) == (str(project.root / "plan.md"), True)
     assert [action["title"] for action in view["actions"]] == ["Ask about “Plan”…", "Ask about “Risks”…"]
     assert "Sent to a1" in human.text(view["actions"][1]["command"] + " How likely?")
-    writer.call("list_files")
-    assert (
-        "How likely?\n\nThis is about plan.md:9-11:\n> ## Risks\n> \n> It may fail."
-        in writer.requests[-1].news
+    eventually(
+        lambda: (
+            "How likely?\n\nThis is about plan.md:9-11:\n> ## Risks\n> \n> It may fail."
+            in writer.requests[-1].news
+        )
     )
 
     assert human.run("/passage plan.md:3")["input"]["label"] == "Your question for a2"
@@ -77,10 +79,9 @@ def test_a_passage_goes_to_the_agent_that_wrote_it(project, arrive):
 
     assert "Sent to a2" in human.text('/passage plan.md:11 --shown="First that." Sure?')
     assert "JSON string" in human.failure("/passage plan.md:1 --shown=[1] Sure?")
-    human.text('/passage plan.md:11 --shown="No longer there" Sure?')
-    other.call("list_files")
-    assert "plan.md:3:\n> First that." in other.requests[-1].news
-    assert "plan.md:\n> No longer there" in other.requests[-1].news
+    assert "Sent to a2" in human.text('/passage plan.md:11 --shown="No longer there" Sure?')
+    eventually(lambda: "plan.md:3:\n> First that." in other.requests[-1].news)
+    eventually(lambda: "plan.md:\n> No longer there" in other.requests[-1].news)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The canvas and the notepad."""
 
+from tests.support.project import eventually
+
 
 def test_a_canvas_stays_live_and_a_selected_passage_reaches_its_writer(project, nvim, agent):
     agent.call("write_file", path="plan.md", content="# Plan\n\nFirst **this**.\n")
@@ -9,8 +11,11 @@ def test_a_canvas_stays_live_and_a_selected_passage_reaches_its_writer(project, 
     nvim.sees("Then that.")
     nvim.keys("3GVj:Parallel passage Why?<CR>")
     nvim.told("Sent to Rates")
-    agent.call("list_files")
-    assert "Why?\n\nThis is about plan.md:3-4:\n> First **this**.\n> Then that." in agent.requests[-1].news
+    eventually(
+        lambda: (
+            "Why?\n\nThis is about plan.md:3-4:\n> First **this**.\n> Then that." in agent.requests[-1].news
+        )
+    )
 
     nvim.parallel("notepad a1")
     nvim.told("Only you see this page")
@@ -20,5 +25,4 @@ def test_a_canvas_stays_live_and_a_selected_passage_reaches_its_writer(project, 
     nvim.sees("Send the notepad")
     nvim.keys(":wq<CR>")
     nvim.told("The notepad stays")
-    agent.call("list_files")
-    assert "Mind the tax." in agent.requests[-1].news
+    eventually(lambda: "Mind the tax." in agent.requests[-1].news)

@@ -24,6 +24,4 @@ def test_a_canvas_stays_live_and_a_selected_passage_reaches_its_writer(project, 
     item.hover()
     window.page.keyboard.press("Enter")
     window.answer("Your question for Planner (a1)", "Why?")
-    eventually(lambda: "Why?" in project.run("timeline", "a1"))
-    agent.call("list_files")
-    assert "Why?\n\nThis is about plan.md:8:\n> Last." in agent.requests[-1].news
+    eventually(lambda: "Why?\n\nThis is about plan.md:8:\n> Last." in agent.requests[-1].news)
