@@ -1,6 +1,7 @@
 """VS Code's windows, driven through a browser."""
 
 import contextlib
+import re
 from urllib.parse import quote
 
 from playwright.sync_api import expect, sync_playwright
@@ -119,7 +120,8 @@ class Window:
         self.page.keyboard.press("F1")
         expect(self.input).to_have_value(">")
         self.input.fill(f">{title}")
-        self.pick(title)
+        # The highlighted part of a longer title, which comes first if it was used lately, has this text too.
+        self.dialog.locator(".label-name", has_text=re.compile(f"^{re.escape(title)}$")).first.click()
 
     def choice(self, label):
         return self.page.locator(".quick-input-list").get_by_text(label, exact=True)
