@@ -28,6 +28,7 @@ GROUPS = {
         "companions.canvas",
         "companions.preview",
         "companions.screenshots",
+        "companions.time_tracking",
     ),
     "In a terminal": ("attach", "hub"),
 }

@@ -10,7 +10,7 @@ import re
 from parallel_sidecar.commands import groups, library, roster
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word
 from parallel_sidecar.commands.setup import providers
-from parallel_sidecar.commands.tasks.board_marks import note_look
+from parallel_sidecar.commands.tasks.board_marks import note_focus, note_look
 from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.config.settings import EFFORTS
 from parallel_sidecar.errors import ParallelError
@@ -23,7 +23,7 @@ MAX_LINE_CHARS = 200_000
 log = logging.getLogger(__name__)
 
 
-async def run_line(caller: Caller, line: str) -> View:
+async def run_line(caller: Caller, line: str, *, is_refresh: bool = False) -> View:
     """Never raises: a failure is a message."""
     try:
         if len(line) > MAX_LINE_CHARS:
@@ -39,6 +39,8 @@ async def run_line(caller: Caller, line: str) -> View:
             caller.workspace.trees.require_usable(caller.tree.root)  # It may know the cause better than git.
             raise
         note_look(caller, command.name, text, view)
+        if not is_refresh:
+            note_focus(caller, command.name, text, view)
         return view
     except ParallelError as error:
         return MessageView(level="error", text=str(error))

@@ -7,6 +7,8 @@ from parallel_sidecar.isolation.surroundings import Surroundings
 
 if TYPE_CHECKING:
     from parallel_sidecar.companions.preview.picks import Pick
+TIME_TRACKING_SWITCH = "time-tracking.on"
+"""An empty file in the state folder of a workspace that is tracked."""
 
 
 class Companion(Protocol):

@@ -214,6 +214,7 @@ def needs_key(provider: Provider) -> bool:
 
 def known_keys(settings: Settings, env: Mapping[str, str]) -> set[str]:
     stored = {provider.api_key for provider in settings.providers} | keys_of_agents(settings, env)
+    stored |= {settings.time_tracking.token} if settings.time_tracking else set()
     return (stored | {env.get(name, "").strip() for name in KEY_VARIABLES}) - {""}
 
 

@@ -141,6 +141,11 @@ class ExternalAgent(Section):
     level: Annotated[Level | None, AnyCase] = None
 
 
+class TimeTracking(Section):
+    address: Trimmed = ""
+    token: Trimmed = Field("", repr=False)
+
+
 class UserSettings(Section):
     """`~/.parallel/config.json`."""
 
@@ -202,6 +207,7 @@ class UserSettings(Section):
     """How large the journal may grow"""
     preview_browser: Trimmed = ""
     """The Chromium for /preview and /screenshots, if it is not found"""
+    time_tracking: TimeTracking | None = None
     recent_folders: list[str] = []
 
 

@@ -98,6 +98,8 @@ class EditorSession(Session):
 
     def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         self._documents.save(params.text_document.uri)
+        if worktree := self._caller.workspace.isolation.worktrees.at(self._caller.tree.id):
+            self._caller.workspace.lanes.look_at(worktree.name)
         self._redraw(params.text_document.uri)
 
     def _did_close(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -139,8 +141,8 @@ class EditorSession(Session):
         path = self._documents.path_of(params.text_document.uri)
         return list(in_file.code_actions(self._caller, path, params)) if path else []
 
-    async def _view(self, line: str) -> View:
-        view = await super()._view(line)
+    async def _view(self, line: str, *, is_refresh: bool = False) -> View:
+        view = await super()._view(line, is_refresh=is_refresh)
         if self._plain:
             self._plain.show(view)
         return view

@@ -117,6 +117,7 @@ class Session:
         elif options.terminal:
             seat.approvals = caller.workspace.terminal_approvals
         caller.workspace.watching.resume(seat)
+        caller.workspace.resume_time_tracking(seat)
         return {"parallel": methods.ServerDetails(protocol=PROTOCOL_VERSION, root=caller.tree.id).as_json()}
 
     def _initialized(self, _: object) -> None:
@@ -127,11 +128,11 @@ class Session:
     async def _run(self, *arguments: Any) -> Json:
         if not arguments or not isinstance(arguments[0], str):
             raise self._bad_params(f"{methods.RUN} takes the command line, as a string.")
-        return (await self._view(arguments[0])).as_json()
+        return (await self._view(arguments[0], is_refresh=methods.REFRESH in arguments[1:])).as_json()
 
-    async def _view(self, line: str) -> View:
+    async def _view(self, line: str, *, is_refresh: bool = False) -> View:
         before = self._caller.following, self._caller.focus
-        view = await table.run_line(self._caller, line)
+        view = await table.run_line(self._caller, line, is_refresh=is_refresh)
         if self._feed:
             if (self._caller.following, self._caller.focus) != before:
                 self._feed.team_changed()

@@ -25,7 +25,9 @@ class Lanes:
         self._alarm: asyncio.TimerHandle | None = None
         self.on_change: list[Callable[[], None]] = []
         """For what no event tells: another workspace has changed, or a snooze has run out."""
-        self.peers = Peers(around.journal.file.parent, around.trees.address, self._changed)
+        self.on_look: list[Callable[[str | None], None]] = []
+        """The human has turned to the task with that name, or to the board."""
+        self.peers = Peers(around.journal.file.parent, around.trees.address, self.announce)
         self._counter = Counter(around.journal, around.trees.address, self.peers, self.sheet, self.change)
         errands.on_change.append(self._counter.stir)
 
@@ -55,6 +57,10 @@ class Lanes:
         if unseen(task, self._marks) and not (task.worktree and task.worktree.is_removed):
             self._around.journal.record(e.TaskSeen(task=task.id))
 
+    def look_at(self, name: str | None) -> None:
+        for listener in self.on_look:
+            listener(name)
+
     def close(self) -> None:
         self._counter.close()
 
@@ -76,7 +82,7 @@ class Lanes:
         slip = Slip(
             task=task.id,
             label=label,
-            title=one_line(visible(task.title), 200),
+            title=one_line(visible(self._marks.titles.get(task.id, task.title)), 200),
             lane=found.lane,
             reason=one_line(visible(reason), 200),
             since=found.since,
@@ -102,8 +108,8 @@ class Lanes:
 
     def _wake(self) -> None:
         self._counter.stir()
-        self._changed()
+        self.announce()
 
-    def _changed(self) -> None:
+    def announce(self) -> None:
         for listener in self.on_change:
             listener()

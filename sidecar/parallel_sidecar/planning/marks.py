@@ -11,6 +11,8 @@ class Marks(Fold):
     shelved: dict[str, e.TaskShelved] = {}
     failed_at: dict[str, float] = {}
     """When closing it last failed."""
+    titles: dict[str, str] = {}
+    """In place of the text that it started with."""
 
     def apply(self, event: e.Event) -> None:
         match event:
@@ -20,6 +22,8 @@ class Marks(Fold):
                 self.shelved.pop(event.task, None)
             case e.TaskShelved():
                 self.shelved[event.task] = event
+            case e.TaskRenamed():
+                self.titles[event.task] = event.title
             case e.ClosingFailed():
                 self.failed_at[event.worktree] = event.at
             case e.WorktreeRemoved():
@@ -29,5 +33,5 @@ class Marks(Fold):
                     self._forget(alias)
 
     def _forget(self, task: str) -> None:
-        for marks in (self.seen_at, self.shelved, self.failed_at):
+        for marks in (self.seen_at, self.shelved, self.failed_at, self.titles):
             marks.pop(task, None)

@@ -8,6 +8,8 @@ from parallel_sidecar.protocol.events import AnyEvent, State
 from parallel_sidecar.protocol.views import Action, Entry, Location, PromptView
 from parallel_sidecar.protocol.wire import Wire
 
+REFRESH = {"refresh": True}
+"""After the line of `RUN`: a front end keeps a view up to date, and the human has asked for nothing."""
 RUN = "parallel.run"
 
 

@@ -55,9 +55,9 @@ class Connection:
         self._listener = lambda *_: None
         self._writer.close()
 
-    async def run(self, line: str) -> Json:
+    async def run(self, line: str, *remarks: Json) -> Json:
         view = await self.request(
-            "workspace/executeCommand", {"command": "parallel.run", "arguments": [line]}
+            "workspace/executeCommand", {"command": "parallel.run", "arguments": [line, *remarks]}
         )
         if view["kind"] == "tour":  # An answer that was left while it streamed comes back without its stream.
             card = next(stop["command"] for stop in view["outline"] if stop["current"])

@@ -277,13 +277,28 @@ function M.request(method, params, callback, folder)
   end
 end
 
+---@param arguments any[]
+---@param callback fun(view: parallel.View)
+---@param folder? string
+local function execute(arguments, callback, folder)
+  M.request("workspace/executeCommand", { command = RUN, arguments = arguments }, function(failure, view)
+    callback(failure and { kind = "message", level = "error", text = failure.message } or view)
+  end, folder)
+end
+
 ---@param line string A command line, such as `/stop a1`.
 ---@param callback fun(view: parallel.View)
 ---@param folder? string By default the current one.
 function M.run(line, callback, folder)
-  M.request("workspace/executeCommand", { command = RUN, arguments = { line } }, function(failure, view)
-    callback(failure and { kind = "message", level = "error", text = failure.message } or view)
-  end, folder)
+  execute({ line }, callback, folder)
+end
+
+---For a view that keeps itself up to date, so that it does not count as the user's turning to it.
+---@param line string
+---@param callback fun(view: parallel.View)
+---@param folder? string
+function M.refresh(line, callback, folder)
+  execute({ line, { refresh = true } }, callback, folder)
 end
 
 ---Wraps a refresh so that one is under way at most, however often it is called, and none starts a sidecar.

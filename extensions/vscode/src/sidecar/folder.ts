@@ -44,17 +44,17 @@ export class Folder {
     return this.members[0].uri.toString();
   }
 
-  async run(line: string): Promise<wire.View> {
+  async run(line: string, ...remarks: object[]): Promise<wire.View> {
     const client = await this.connect();
     return (await client.sendRequest(lsp.ExecuteCommandRequest.type, {
       command: RUN,
-      arguments: [line],
+      arguments: [line, ...remarks],
     })) as wire.View;
   }
 
   /** For a view that keeps itself live, which must not start the sidecar that has just left. */
   async fetch(line: string): Promise<wire.View | undefined> {
-    return this.state && this.run(line).catch(() => undefined);
+    return this.state && this.run(line, { refresh: true }).catch(() => undefined);
   }
 
   async complete(line: string): Promise<wire.Completion[]> {

@@ -10,10 +10,12 @@ from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.tasks.board_rows import Posted, clock, named, posted
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.planning.sheet import Change
-from parallel_sidecar.protocol.text import count, one_line
+from parallel_sidecar.protocol.events import TaskRenamed
+from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Choice, Input, MessageView, View
 
 MAX_SNOOZE_DAYS = 366
+MAX_TITLE_CHARS = 200
 FOREVER = "forever"
 _DURATIONS = {
     "1h": "An hour",
@@ -25,6 +27,8 @@ _DURATIONS = {
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?((?:second|sec|minute|min|hour|hr|day|week)s?|[smhdw]) ?"
 _LOOKS = ("commit", "diff", "finish", "open", "pr", "review", "timeline", "tour", "undo")
+_STARTS = ("ask", "image", "issue", "kanban", "plan", "specialist", "task", "team", "reply")
+_TURNS = (*_LOOKS, "attach", "focus", "follow", "next-task", "send", "show-task")
 
 
 def note_look(caller: Caller, command: str, text: str, view: View) -> None:
@@ -37,6 +41,21 @@ def note_look(caller: Caller, command: str, text: str, view: View) -> None:
         with contextlib.suppress(ParallelError):  # The word may be a commit, a flag or `all`.
             if name := (view.data or {}).get("task") or first_word(text)[0]:
                 caller.workspace.lanes.see(caller.workspace.isolation.tasks.find(str(name)))
+
+
+def note_focus(caller: Caller, command: str, text: str, view: View) -> None:
+    """For a command that the human gave, and no front end by itself."""
+    lanes, data = caller.workspace.lanes, view.data or {}
+    if not (lanes.on_look and caller.seat.attended) or getattr(view, "level", "") == "error":
+        return
+    if command in _STARTS and data.get("alias"):
+        lanes.look_at(data["alias"])
+    elif command == "next-task" and data != {"task": None}:
+        lanes.look_at(caller.in_hand["task"].partition(" ")[2])
+    elif command in _TURNS:
+        lanes.look_at(str(data.get("task") or first_word(text)[0]))
+    elif command == "tasks":
+        lanes.look_at(None)
 
 
 def task_names(caller: Caller, *, only: str = "") -> dict[str, str]:
@@ -84,6 +103,18 @@ async def unsnooze(caller: Caller, name: str) -> View:
     if not one.slip.shelved:
         raise ParallelError(f"{one.label} is neither snoozed nor minimized.")
     return await _change(caller, one, Change(task=one.slip.task, verb="restored"), f"Restored {one.label}.")
+
+
+async def rename(caller: Caller, name: str, text: str) -> View:
+    one, title = await named(caller, name), visible(" ".join(text.split()))
+    if one.peer:
+        raise ParallelError(f"{one.label} can be renamed only in its own workspace.")
+    if len(title) > MAX_TITLE_CHARS:
+        raise ParallelError(f"The title has {len(title):,} characters; the limit is {MAX_TITLE_CHARS}.")
+    title = caller.workspace.journal.record(TaskRenamed(task=one.slip.task, title=title)).title
+    return MessageView(
+        text=f"{one.label} is now titled: {title}", data={"task": one.slip.task, "title": title}
+    )
 
 
 async def seen(caller: Caller, name: str) -> View:
@@ -135,6 +166,14 @@ COMMANDS = (
         unsnooze,
         (task_argument("shelved"),),
         aliases=("unminimize",),
+    ),
+    Command(
+        "rename-task",
+        "Rename a Task",
+        "Give a task another title on the board",
+        rename,
+        (task_argument(), Argument("title", "text", "The new title", True, fixed())),
+        details="Its name, its branch and what its agents were told stay as they are.",
     ),
     Command(
         "seen",

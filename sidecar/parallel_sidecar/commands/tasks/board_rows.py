@@ -106,6 +106,7 @@ def actions_of(caller: Caller, one: Posted) -> list[Action]:
     worktree = caller.workspace.isolation.worktrees.by_name[slip.task] if slip.branch else None
     task = Task(slip.task, slip.title, worktree, [caller.board.members[alias] for alias in slip.agents])
     actions = [action("Show", "show-task"), *worktree_actions(worktree), *own]
+    actions.append(Action(title="Rename…", command=f"/rename-task {one.name}", input="The new title"))
     if task.worktree and task.worktree.closed:
         return actions
     if slip.idea:  # A message to one participant would go past the others.

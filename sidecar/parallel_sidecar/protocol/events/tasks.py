@@ -20,4 +20,10 @@ class TaskShelved(Event):
     """When a snooze ends by itself."""
 
 
-TaskEvents = TaskSeen | TaskShelved
+class TaskRenamed(Event):
+    kind: Literal["task-renamed"] = "task-renamed"
+    task: str
+    title: str
+
+
+TaskEvents = TaskSeen | TaskShelved | TaskRenamed

@@ -111,7 +111,9 @@ class Desk:
                 is_due = has_acted or page.view["kind"] != "diff"
                 if is_due and "refresh" in page.view and page.connection.is_open:
                     try:
-                        page.refresh(checked(await page.connection.run(page.view["refresh"])))
+                        page.refresh(
+                            checked(await page.connection.run(page.view["refresh"], {"refresh": True}))
+                        )
                     except ParallelError as error:
                         if page.connection is self.connection and page.connection.is_open:
                             self.note = plain(str(error), "red")

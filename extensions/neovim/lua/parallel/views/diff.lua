@@ -275,7 +275,7 @@ function M.open(view)
     if not self.view.refresh then
       return done()
     end
-    sidecar.run(self.view.refresh, function(newer)
+    sidecar.refresh(self.view.refresh, function(newer)
       if newer.kind == "diff" then
         self:show(newer --[[@as parallel.DiffView]])
       else

@@ -111,7 +111,7 @@ function M.open(view)
   keys.map(shown)
   if view.refresh then
     M.keep_live(shown, function(callback)
-      sidecar.run(view.refresh, function(newer)
+      sidecar.refresh(view.refresh, function(newer)
         callback(lines_of(newer))
       end)
     end)

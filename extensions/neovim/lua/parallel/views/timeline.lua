@@ -152,7 +152,7 @@ function Timeline:raw_fetcher()
       return done()
     end
     is_outdated = false
-    sidecar.run(self:command(true), function(view)
+    sidecar.refresh(self:command(true), function(view)
       self:update(vim.tbl_filter(function(entry)
         return not self.by_id[entry.id]
       end, view.entries or {}))

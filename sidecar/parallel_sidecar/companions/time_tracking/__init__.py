@@ -1,0 +1,1 @@
+"""Time tracking in Super Productivity, through its local REST API."""
