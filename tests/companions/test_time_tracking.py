@@ -53,7 +53,7 @@ def test_the_token_is_asked_for_and_reaches_only_the_app(project, arrive, app):
         planted = json.dumps({"timeTracking": {"address": elsewhere.address, "token": TOKEN}})
         project.commit({".parallel/config.json": planted.replace(TOKEN, "x" * 32)})
         project.env |= {"HTTP_PROXY": elsewhere.address, "ALL_PROXY": elsewhere.address, "MINE": TOKEN}
-        human = arrive(name="VS Code", secrets={})
+        human = arrive(name="VS Code", secrets={}, terminal=False, hub=False)
         assert "is off" in human.failure(SYNC)
         assert TOKEN not in human.failure(f"/time-tracking {TOKEN}") + human.failure(
             f"/time-tracking connect {TOKEN}"

@@ -123,6 +123,7 @@ export type AnyShape =
   | Stored
   | Streamed
   | Subject
+  | TaskRenamed
   | TaskSeen
   | TaskShelved
   | TaskStarted
@@ -1359,6 +1360,7 @@ export interface EventParams {
     | BabysitStuck
     | TaskSeen
     | TaskShelved
+    | TaskRenamed
     | CardStarted
     | CardFollowed
     | ArenaBegun
@@ -2418,6 +2420,20 @@ export interface TaskShelved {
    * When a snooze ends by itself.
    */
   until?: number;
+}
+export interface TaskRenamed {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "task-renamed";
+  task: string;
+  title: string;
 }
 /**
  * It is announced, not stored.
