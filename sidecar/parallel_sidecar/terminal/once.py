@@ -41,6 +41,7 @@ def run_once(words: list[str], *, as_json: bool, yolo: bool) -> int:
         screen.show_json(view.get("data", view))
     else:
         screen.offer([(title, _for_a_shell(line) + rest) for title, line, rest in next_steps(view)])
+        screen.show_qr(view)  # Last, so that all of it stays on a small screen.
     return 1 if view.get("failed") else 0
 
 

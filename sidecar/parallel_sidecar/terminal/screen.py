@@ -20,9 +20,12 @@ def show(view: dict[str, Any]) -> None:
             next((code for start, code in _DIFF_COLOURS if line.startswith(start)), 0) for line in lines
         )
         lines = [_painted(line, colour, sys.stdout) for line, colour in zip(lines, colours, strict=True)]
-    if "qr" in view and sys.stdout.isatty():
-        lines[:0] = [*(_painted(visible(line), _BLACK_ON_WHITE, sys.stdout) for line in view["qr"]), ""]
     print("\n".join(lines), end="" if view.get("stream") else "\n", flush=True)
+
+
+def show_qr(view: dict[str, Any]) -> None:
+    for line in view.get("qr", ()) if sys.stdout.isatty() else ():
+        print(_painted(visible(line), _BLACK_ON_WHITE, sys.stdout))
 
 
 def offer(steps: list[tuple[str, str]]) -> None:

@@ -134,13 +134,17 @@ def test_a_pin_pairs_once_and_revoking_ends_the_stream(human, visit):
     assert [next(stream)["about"]["paired"] for stream in streams.values()] == [False, True, True]
     assert "One\\x1b[2J phone (d1)" in human.text("/phone devices")
 
-    assert "link, d1, d2, all" in human.failure("/phone revoke d9")
-    for visitor, name in ((one, "d1"), (reader, "link")):
-        human.text(f"/phone revoke {name}")
+    assert "d1, d2, link, all" in human.failure("/phone revoke d9")
+    human.text("/phone revoke d1")
+    for visitor in (one, reader):  # The device had the link too.
         list(streams[visitor])
         assert visitor.post("watch", line="/tasks").status_code == 401
     assert [(one["id"], one["pages"]) for one in human.data("/phone devices")["devices"]] == [("d2", 1)]
-    assert visit().first("/tasks")
+    reader = visit()
+    for name, visitor in (("link", reader), ("all", other)):
+        assert visitor.first("/tasks")
+        human.text(f"/phone revoke {name}")
+        assert visitor.post("watch", line="/tasks").status_code == 401
 
 
 def test_devices_port_and_tunnel_outlast_the_sidecar_and_the_link_does_not(project, human, visit, arrive):

@@ -176,10 +176,11 @@ function Panel:focus()
 end
 
 ---Grows the window until it shows all of the view, or little is left of the others.
-function Panel:fit()
+---@param least? integer So many lines are shown even at the others' cost.
+function Panel:fit(least)
   for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
     local wanted = vim.api.nvim_win_text_height(window, {}).all + 1 -- With the title.
-    local height = math.min(wanted, vim.o.lines - LEFT_TO_OTHERS)
+    local height = math.min(wanted, math.max(vim.o.lines - LEFT_TO_OTHERS, (least or 0) + 1))
     vim.api.nvim_win_set_height(window, math.max(height, vim.api.nvim_win_get_height(window)))
   end
 end

@@ -50,12 +50,12 @@ def _link(caller: Caller, site: "Site", token: str) -> View:
     from parallel_sidecar.companions.phone.qr import qr_lines
 
     link = f"{site.origin}/#{token}"  # A browser sends no fragment, so no proxy can log it.
-    parts = [f"`{link}`", "Whoever has this link can read. To reply and approve, a device must be paired."]
+    parts = [f"    {link}", "Whoever has this link can read. To reply and approve, a device must be paired."]
     if site.tunnel:
         parts.append(f"Your tunnel must forward to `http://{site.address}`. `/phone local` forgets it.")
     elif site.is_loopback:
         parts.append(
-            f"**Only this machine can open it.** For a phone, run `tailscale serve --bg {site.port}` or "
+            f"Only this machine can open it. For a phone, run `tailscale serve --bg {site.port}` or "
             "another TLS tunnel, and give its https:// address to `/phone`."
         )
     if not site.is_loopback:
@@ -64,7 +64,7 @@ def _link(caller: Caller, site: "Site", token: str) -> View:
             "your code and take over a paired device."
         )
     view = DocumentView(
-        title="Phone",
+        title="Phone" + " (this machine only)" * (site.is_loopback and not site.tunnel),
         markdown="\n\n".join(parts),
         qr=qr_lines(link),
         actions=[_PAIR, *[_TUNNEL] * (not site.tunnel), _DEVICES, _STOP],
@@ -121,15 +121,14 @@ def _devices(page: "Phone", access: "Access") -> View:
 
 
 def _revoke(access: "Access", name: str) -> View:
-    known = ["link", *(one.id for one in access.record.devices)]
-    if name not in (*known, "all"):
-        raise ParallelError(f'There is no device "{name[:60]}". Name one of: {", ".join(known)}, all.')
-    access.revoke(chosen := known if name == "all" else [name])
-    text = {
-        "link": "The link is void; /phone shows a new one. Paired devices stay.",
-        "all": f"Revoked the link and {count(len(known) - 1, 'device')}.",
-    }
-    return MessageView(text=text.get(name, f"Revoked {name}."), data={"revoked": chosen})
+    known = [one.id for one in access.record.devices]
+    if name not in (*known, "link", "all"):
+        raise ParallelError(
+            f'There is no device "{name[:60]}". Name one of: {", ".join([*known, "link"])}, all.'
+        )
+    access.revoke(chosen := [one for one in known if name in (one, "all")])
+    text = f"Revoked {', '.join(chosen)} and the link." if chosen else "Revoked the link."
+    return MessageView(text=f"{text} /phone shows a new one.", data={"revoked": chosen})
 
 
 _WORDS = fixed(

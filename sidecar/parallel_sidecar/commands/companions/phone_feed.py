@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable
 
 from parallel_sidecar.commands.overview import team_state
@@ -16,6 +17,8 @@ SHOWN_DIFF_LINES = 5000
 MAX_BACKLOG = 2000
 """A phone that is more events behind than this gets the whole view again."""
 GATHER_SECONDS, HEARTBEAT_SECONDS = 0.15, 20
+REST = 8
+"""Making a view again is followed by a rest of so many times its length, for the agents' sake."""
 
 
 class PhoneFeed:
@@ -25,6 +28,7 @@ class PhoneFeed:
         self._stirred = asyncio.Event()
         self._team_changed = True
         self._sent: Json = {}
+        self._rest = GATHER_SECONDS
 
     async def run(self, emit: Emit) -> None:
         """Until it is cancelled."""
@@ -56,7 +60,7 @@ class PhoneFeed:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(HEARTBEAT_SECONDS):
                 await self._stirred.wait()
-        await asyncio.sleep(GATHER_SECONDS)
+        await asyncio.sleep(self._rest)
         self._stirred.clear()
 
     async def _changes(self, view: View) -> tuple[View, Json]:
@@ -67,7 +71,9 @@ class PhoneFeed:
             added = [entry.as_json() for event in own for entry in entries(self._workspace, event)]
             return view, {"entries": added} if added else {}
         if isinstance(view, TimelineView) or (isinstance(view, ListView) and self._team_changed):
+            began = time.monotonic()
             view = await self._fresh_view()
+            self._rest = max(GATHER_SECONDS, REST * (time.monotonic() - began))
             return view, {"view": view.as_json()}
         return view, {}
 

@@ -78,19 +78,18 @@ class Access:
         self._tell(Ready(text=f'Paired "{name}" as {device.id}. It can reply and approve.', actions=[revoke]))
         return secret
 
-    def revoke(self, holders: list[str]) -> None:
-        """Also ends their streams. Revoking the link makes a new one."""
-        if (kept := [one for one in self.record.devices if one.id not in holders]) != self.record.devices:
+    def revoke(self, devices: list[str]) -> None:
+        """Also replaces the link, which each of them has seen, and ends the streams of both."""
+        if (kept := [one for one in self.record.devices if one.id not in devices]) != self.record.devices:
             self.store(devices=kept)
-        if LINK in holders:
-            self.token, self._pin = self._new_secret(), None
-        for who in holders:
+        self.token, self._pin = self._new_secret(), None
+        for who in (LINK, *devices):
             for ended in self._streams.get(who, ()):
                 ended.set()
 
     def shut(self) -> None:
         """The devices stay paired."""
-        self.revoke([LINK])
+        self.revoke([])
         for streams in self._streams.values():
             for ended in streams:
                 ended.set()

@@ -27,7 +27,7 @@ function M.open(view)
   end
   draw()
   if view.qr then
-    shown:fit()
+    shown:fit(#view.qr)
   end
   if #view.actions > 0 then
     shown:head(view.title, "", ". actions")

@@ -25,9 +25,9 @@ export class Refused extends Error {
 
 /** Takes the token out of the address bar, from where it would be shared with a picture or a bookmark. */
 export function takeToken() {
-  const token = location.hash.slice(1);
+  const token = /^#([\w-]+)/.exec(location.hash)?.[1];
   if (!token) return;
-  localStorage.setItem(LINK, token.replace(/[^\w-]/g, ""));
+  localStorage.setItem(LINK, token);
   history.replaceState(history.state, "", location.pathname);
 }
 
