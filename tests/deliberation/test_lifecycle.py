@@ -84,7 +84,7 @@ def test_three_participants_go_through_a_block_a_dropout_and_a_fix_up_to_complet
     ]
     assert project.git("rev-parse", f"feature/{SLUG}").strip() in panel.read("review/goal-check-02.md")
     assert project.read("app.py") == rows(5)
-    human.act("Finish")
+    assert "Its deliberation is complete" in [row["label"] for row in human.act("Finish")["rows"]]
     human.act("Merge")
     assert project.read("app.py") == rows(5, r1=7, r2=7)
 

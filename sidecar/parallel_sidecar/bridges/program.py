@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import signal
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -13,7 +12,7 @@ from parallel_sidecar.config.recipe import Launch
 from parallel_sidecar.models.chat import ModelError
 from parallel_sidecar.protocol.text import indented, visible, without_escapes
 from parallel_sidecar.shell.reaper import Reaper
-from parallel_sidecar.shell.run import GRACE_SECONDS, unattended
+from parallel_sidecar.shell.run import GRACE_SECONDS, signal_group, unattended
 
 KEPT_BYTES = 16_000
 SHOWN_LINES, SHOWN_CHARS = 20, 2000
@@ -59,10 +58,10 @@ class Program(asyncio.SubprocessProtocol):
             yield
         finally:
             try:
-                _signal(group, signal.SIGTERM)
+                signal_group(group, signal.SIGTERM)
                 await asyncio.wait([self.exited], timeout=GRACE_SECONDS)
             finally:
-                _signal(group, signal.SIGKILL)
+                signal_group(group, signal.SIGKILL)
                 reaper.discard(group)
                 self._transport.close()
 
@@ -135,8 +134,3 @@ class Program(asyncio.SubprocessProtocol):
 
 async def first_of(*futures: asyncio.Future[Any], seconds: float | None = None) -> None:
     await asyncio.wait(futures, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-
-
-def _signal(group: int, number: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)

@@ -89,9 +89,11 @@ class Branch:
             raise ParallelError(problem)
         await self.commit(message)
         flags = ("--quiet", "--ff", "--no-edit", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+        name = revision.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+        subject = f"Merge branch '{name}' into {self.worktree.branch}"
         try:
             with self.tree.tracker.holding_all():
-                await self.git.run("merge", *flags, "--no-rerere-autoupdate", revision)
+                await self.git.run("merge", *flags, "--no-rerere-autoupdate", "-m", subject, revision)
         except GitFailed:
             if not await self.git.commit_of("MERGE_HEAD"):
                 raise

@@ -106,7 +106,7 @@ class Shell:
         if self.venue and group not in self._jobs:
             self.venue.end_job(group)
             return
-        _signal(group, signal.SIGKILL)
+        signal_group(group, signal.SIGKILL)
         del self._jobs[group]
         self._reaper.discard(group)
 
@@ -144,12 +144,12 @@ class Shell:
         finally:
             killed = not ended.done()
             if killed:
-                _signal(process.pid, signal.SIGTERM)
+                signal_group(process.pid, signal.SIGTERM)
                 try:
                     await asyncio.wait([ended], timeout=GRACE_SECONDS)
                 finally:
-                    _signal(process.pid, signal.SIGKILL)
-            if not killed and _signal(process.pid, 0):
+                    signal_group(process.pid, signal.SIGKILL)
+            if not killed and signal_group(process.pid, 0):
                 self._jobs[process.pid] = command
             else:
                 self._reaper.discard(process.pid)
@@ -170,11 +170,11 @@ def _is_still_ours(group: int) -> bool:
     try:
         os.getpgid(group)  # Its leader is gone, so a process with this id belongs to someone else.
     except ProcessLookupError:
-        return _signal(group, 0)
+        return signal_group(group, 0)
     return False
 
 
-def _signal(group: int, number: int) -> bool:
+def signal_group(group: int, number: int) -> bool:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
         return True

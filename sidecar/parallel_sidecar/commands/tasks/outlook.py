@@ -24,6 +24,10 @@ async def outlook_view(caller: Caller, worktree: Worktree, remarks: list[str]) -
     task = isolation.tasks.of_worktree(worktree)
     outlook, files = await isolation.outlook(worktree, caller.seat), (await capture(caller, name)).files
     reviews = await ratings.rating_rows_for(caller, worktree.tree)
+    if caller.workspace.decks.loaded:
+        from parallel_sidecar.commands.deck.finishing import deliberation_rows
+
+        reviews += deliberation_rows(caller, worktree.branch, outlook.work.commit)
     notes = [*remarks, *filter(None, [worktree.problem]), *_left_out(outlook)]
     notes += [f"The {script} script {said}." for script, said in worktree.script_problems.items() if said]
     git = WritingGit(worktree.folder, isolation.env(caller.seat))
