@@ -52,5 +52,5 @@ def endpoint_of(team: Team, seat: Seat, participant: Participant) -> Endpoint:
         return team.equip(seat, participant.choice or None, participant.effort * is_native)[1]
     except ParallelError as error:
         raise ParallelError(
-            f"{participant.id} cannot be started. {error} Its entry is in {ROSTER}."
+            f"{participant.id} cannot be started. {error} Ids are kept in {ROSTER}."
         ) from error

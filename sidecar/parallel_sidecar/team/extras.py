@@ -3,6 +3,7 @@
 What an agent has of them is recorded when it starts, so that its tool list never changes.
 """
 
+import functools
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,11 @@ from parallel_sidecar.team.agent import Agent
 from parallel_sidecar.team.board import Member
 from parallel_sidecar.team.tools.table import TOOLS, offered
 from parallel_sidecar.team.tools.tool import Tool
+
+
+@functools.cache
+def _schema(tool: type[Tool]) -> dict[str, Any]:
+    return tool.schema_for_model()
 
 
 class Role(NamedTuple):
@@ -60,7 +66,7 @@ class Extras(NamedTuple):
     def tools_of(self, member: Member) -> tuple[dict[str, type[Tool]], list[dict[str, Any]]]:
         """The tools that it can name, and the list that its model is given."""
         if role := self.role_of(member):
-            return {tool.tool: tool for tool in role.tools}, [tool.schema_for_model() for tool in role.tools]
+            return {tool.tool: tool for tool in role.tools}, list(map(_schema, role.tools))
         return self.tools_for(member.mode, member.extra_tools)
 
     def tools_for(

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -90,13 +91,17 @@ class Log:
 
 
 def entries_in(deck: Deck, folder: str) -> list[Entry]:
-    found = []
-    for line in (deck.text(f"{folder}/events.jsonl") or "").split("\n"):
-        with contextlib.suppress(ValueError):
-            match read_json(line):
-                case {"type": str(kind), "data": dict(data), **rest}:
-                    found.append(Entry(kind, str(rest.get("time", "")), data))
-    return found
+    return list(filter(None, map(_entry, (deck.text(f"{folder}/events.jsonl") or "").split("\n"))))
+
+
+@functools.lru_cache(maxsize=4096)
+def _entry(line: str) -> Entry | None:
+    """Cached, since the whole log is read again for each step and each write."""
+    with contextlib.suppress(ValueError):
+        match read_json(line):
+            case {"type": str(kind), "data": dict(data), **rest}:
+                return Entry(kind, str(rest.get("time", "")), data)
+    return None
 
 
 def now() -> str:
