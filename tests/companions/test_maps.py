@@ -5,8 +5,12 @@ import signal
 import subprocess
 import sys
 
+from parallel_sidecar.companions.maps.store import MapFile
+from parallel_sidecar.companions.maps.updates import Operation
 from parallel_sidecar.journal.store import Journal
+from parallel_sidecar.protocol.events import AgentStarted, Pruned
 from parallel_sidecar.protocol.text import view_text
+from parallel_sidecar.team.board import Board
 from tests.support.mcp import McpClient
 from tests.support.project import eventually, rows, set_row
 from tests.support.terminal import DOWN, Terminal, ctrl, selected
@@ -129,7 +133,9 @@ def test_a_branch_starts_a_task_and_shows_its_state_and_exports_keep_text_as_tex
     project.run("finish", "a1", "--merge")
     assert "✓ Cache --model=x  cache-model-x was merged" in human.text("/map")
 
-    human.text("/map relate n3 fits n1 Cheap")
+    relation = human.data("/map relate n3 fits n1 Dear")["id"]
+    assert human.run(f"/map describe {relation}")["input"]["value"] == "Dear"
+    human.reply("Cheap")
     assert project.run("map", "export") == (
         '# Mind map\n\n- Speed\n  - Cache --model=x\n    - 1\\. \\<b>"end"\\</b> #1\n'
         "      > *Fits* “Speed”: Cheap  \n      > See `app.py:2`\n\n"
@@ -158,12 +164,12 @@ def test_an_agent_records_its_reasoning_and_cannot_overrule_the_human(project, a
     assert "outside the workspace" in update(0, REASONING[0] | {"sources": ["../x.py:1"]})
     assert "revision is now 1, with 3 records" in update(0, *REASONING)
     assert view_text(human.run("/reasoning a1")).split("\n")[1:] == [
-        "● Find the slow query  goal · active · g",
-        "    No index  hypothesis · 70% sure · h",
-        "        ↳ supported by: A full scan  It reads all · r",
-        "    A full scan  observation · o",
+        "● Find the slow query  goal · active [g]",
+        "    No index  hypothesis · 70% sure [h]",
+        "        ↳ supported by: A full scan  It reads all [r]",
+        "    A full scan  observation [o]",
         "        → app.py:5",
-        "        ↳ supports: No index  It reads all · r",
+        "        ↳ supports: No index  It reads all [r]",
     ]
     assert human.data("/reasoning")["agents"] == ["a1"]
     human.text("/reasoning a1 status h rejected")
@@ -204,6 +210,26 @@ def test_the_hub_folds_a_branch_and_keeps_it_so_as_the_map_changes(project, arri
     hub.sees("▸ Shop", "• Feed", without=["Cart"])
     human.text("/map rename n3 News")
     hub.sees("▸ Shop", selected("▾ News"))
+
+
+def test_a_graph_goes_with_its_agent_and_never_to_the_next_with_that_alias(tmp_path):
+    journal = Journal(tmp_path / "journal.sqlite")
+    board = journal.fold("board", Board)
+
+    def recorded(alias, by_human=False):
+        journal.record(AgentStarted(agent=alias, name=alias, tree="/", mode="task", task="", model=""))
+        file = MapFile(journal, board, board.members[alias])
+        file.update(file.read(), 0, [Operation(**REASONING[0])], None, by_human=by_human)
+        return file
+
+    plain, edited = recorded("a1"), recorded("a2", by_human=True)
+    journal.record(Pruned(agents=["a1", "a2"]))
+    recorded("a3")
+    assert (len(plain.read().records), len(edited.read().records)) == (0, 1)
+    assert (
+        not MapFile(journal, board, board.members["a3"].model_copy(update={"started_at": 1})).read().records
+    )
+    journal.close()
 
 
 def test_nothing_of_the_maps_is_loaded_by_the_workspace_or_the_table():

@@ -105,7 +105,7 @@ class GraphPanel {
     if (!action) return;
     if (message.kind === "choose") await this.act(this.folder, action);
     else if (rows.some(({ id }) => id === message.onto))
-      await this.act(this.folder, { ...action, command: `${action.command} ${message.onto}` });
+      await this.act(this.folder, { ...action, command: `${action.command} "${message.onto}"` });
     this.refresh();
   }
 }

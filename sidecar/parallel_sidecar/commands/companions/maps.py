@@ -10,7 +10,7 @@ from parallel_sidecar.team.board import Member
 _VERBS = {
     "add": ("[--under=id|--after=id] <title>", "Add to the map"),
     "rename": ("<id> [title]", "Give it another title"),
-    "describe": ("<id> [text|none]", "Set its detail"),
+    "describe": ("<id> [text|none]", "Set its detail, or a relation's reason"),
     "status": ("<id> [status]", "Set its status"),
     "move": ("<id> [id|top|up|down|in|out]", "Move a branch"),
     "link": ("<id> <path:line|URL>", "Link it to code or to a page"),

@@ -60,6 +60,13 @@ class Editor:
         return self._done(f"Renamed {record.id} to {_quoted(title)}.", record.id)
 
     async def describe(self, text: str) -> View:
+        name, why = first_word(text)
+        if relation := self._chart.relation(name):
+            why = why or await self._ask(
+                "Describe the relation", field=Input(label="Why", value=relation.rationale)
+            )
+            self._apply(op="update", id=name, rationale="" if why == "none" else why)
+            return self._done("Described the relation.", name)
         record, detail = self._named(text)
         field, problem = Input(label="Its detail", value=record.detail, multiline=True), None
         while not detail or problem:
@@ -303,7 +310,7 @@ class Editor:
         left_out = {one.id for one, _ in own}
         return [
             Choice(
-                value=one.id,
+                value=f'"{one.id}"' if one.id.lower() in (_TOP, "up", "down", "in", "out") else one.id,
                 title=one.title,
                 detail=" › ".join(one_line(e.title, 30) for e in self._chart.elders(one)),
             )
@@ -340,7 +347,7 @@ class Editor:
         raise ParallelError(f'The map has no "{name[:60]}". {command_for(self._member)} shows the ids.')
 
     def _matches(self, name: str) -> list[Record]:
-        if record := self._chart.record(name):
+        if record := self._chart.record(name.strip('"')):
             return [record]
         titles = {name.casefold(), name.strip("\"'").casefold()}
         return [one for one in self._chart.records if one.title.casefold() in titles]

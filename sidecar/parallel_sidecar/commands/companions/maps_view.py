@@ -19,7 +19,7 @@ _TONES: dict[Status, Tone] = {
     "accepted": "done",
     "rejected": "stopped",
 }
-_PASSIVE = {"supports": "supported by", "challenges": "challenged by", "fits": "fitted by"}
+_PASSIVE = {"supports": "supported by", "challenges": "challenged by", "fits": "fits with"}
 _KEYS = {
     "a": "Add under it…",
     "o": "Add beside it…",
@@ -93,12 +93,15 @@ class Drawing:
         self._tasks: dict[str, dict[str, str]] = {}
         self._relations: dict[str, list[Row]] = {}
         for one in self._chart.relations:
-            actions = [self._action("Remove", f"remove {one.id}")]
+            actions = [
+                self._action("Describe…", f"describe {one.id}"),
+                self._action("Remove", f"remove {one.id}"),
+            ]
             for near, far, words in (
                 (one.source, one.target, one.kind),
                 (one.target, one.source, _PASSIVE[one.kind]),
             ):
-                label, detail = f"{words}: {self._titles[far]}", f"{one.rationale} · {one.id}".lstrip(" ·")
+                label, detail = f"{words}: {self._titles[far]}", f"{one.rationale} [{one.id}]".lstrip()
                 row = Row(id=f"{near} {one.id}", label=f"↳ {label}", detail=detail, actions=actions)
                 self._relations.setdefault(near, []).append(row)
 
@@ -160,7 +163,7 @@ class Drawing:
         return Row(
             id=name,
             label=record.title,
-            detail=" · ".join([*facts, name]),
+            detail=f"{' · '.join(facts)} [{name}]".lstrip(),
             state=standing.tone if standing else _TONES[record.status],
             agent=standing.agent if standing else None,
             actions=[

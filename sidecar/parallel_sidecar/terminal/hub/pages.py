@@ -100,7 +100,7 @@ class OutlinePage(ListPage):
             lead = plain("  " * depth + sign, "dim") + (
                 drawing.mark(row["state"]) if row["state"] != "plain" else ""
             )
-            label = plain(row["label"], "" if row["id"] in nodes else "italic")
+            label = plain(row["label"], "bold" * (row["id"] in nodes))
             lines += wrapped(label + plain(f"  {row['detail']}".rstrip(), "dim"), width, lead)
             if row["actions"]:
                 self.spans[row["id"]], self._rows[row["id"]] = range(start, len(lines)), row

@@ -70,6 +70,21 @@ local function action_for(view, line, title)
   end
 end
 
+---@param old parallel.ListView
+---@param new parallel.ListView
+---@return string? id
+local function first_added(old, new)
+  local known = {}
+  for _, node in ipairs(old.graph.nodes) do
+    known[node.id] = true
+  end
+  for _, node in ipairs(new.graph.nodes) do
+    if not known[node.id] then
+      return node.id
+    end
+  end
+end
+
 ---@param view parallel.ListView
 ---@return parallel.Panel
 function M.open(view)
@@ -80,16 +95,24 @@ function M.open(view)
   shown:map_help("parallel-outline")
   keys.map(shown)
 
+  local expects_new = false
+
+  ---@param id string
+  local function go_to(id)
+    for number, line in ipairs(shown.lines) do
+      if line.id == id and vim.api.nvim_get_current_buf() == shown.buffer then
+        vim.fn.cursor(number, 1)
+      end
+    end
+  end
+
   local function fold(key, description, is_folded)
     shown:map(key, description, function(line)
       local branch = (line --[[@as parallel.OutlineLine]]).branch
       if branch then
         folded[branch] = is_folded(folded[branch])
         if folded[branch] then
-          local row = vim.iter(ipairs(shown.lines)):find(function(_, one)
-            return one.id == branch
-          end)
-          vim.fn.cursor(row, 1)
+          go_to(branch)
         end
         shown:draw(lines_of(view, folded))
       end
@@ -117,6 +140,10 @@ function M.open(view)
     shown:map(key, title, function(line)
       local action = action_for(view, line --[[@as parallel.OutlineLine]], title)
       if action then
+        expects_new = action.input ~= nil or key == "u"
+        if key == "a" and line.id then
+          folded[line.id] = nil
+        end
         actions.run(action)
       end
     end)
@@ -127,8 +154,13 @@ function M.open(view)
       if newer.kind ~= "list" then
         return callback(panel.plain(newer.text, "ParallelDetail"))
       end
+      local added = expects_new and first_added(view, newer --[[@as parallel.ListView]])
       view = newer --[[@as parallel.ListView]]
       callback(lines_of(view, folded))
+      if added then
+        expects_new = false
+        go_to(added)
+      end
     end)
   end)
   return shown
