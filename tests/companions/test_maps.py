@@ -155,7 +155,9 @@ def test_an_agent_records_its_reasoning_and_cannot_overrule_the_human(project, a
     human.text("/reasoning on")
     agent = project.agent("Why is it slow?", mode="ask", name="Scout")
     assert offered(agent) == {"reasoning_read", "reasoning_update"}
-    assert "has recorded nothing yet" in human.text("/reasoning Scout")
+    assert "has recorded nothing yet" in view_text(
+        human.act("Reasoning", among=human.run("/agents")["rows"][0])
+    )
 
     def update(revision, *operations):
         return agent.call("reasoning_update", expectedRevision=revision, operations=operations)
@@ -175,7 +177,7 @@ def test_an_agent_records_its_reasoning_and_cannot_overrule_the_human(project, a
     human.text("/reasoning a1 status h rejected")
     human.text("/reasoning a1 remove o")
     assert "at revision 3, not 1" in update(1, {"op": "update", "id": "g", "status": "done"})
-    assert "The human changed o in your reasoning graph" in str(agent.waiting().body["messages"])
+    assert "The human has edited your reasoning graph" in str(agent.waiting().body["messages"])
     assert '"removedByUser": ["A full scan"]' in agent.call("reasoning_read")
     assert "The human set its status" in update(3, {"op": "update", "id": "h", "status": "open"})
     assert "The human has worked on h" in update(3, {"op": "remove", "id": "g"})

@@ -324,6 +324,7 @@ def agent_actions(member: Member) -> list[Action]:
         return [Action(title="Timeline", command=f"/timeline {member.alias}")]
     controls = ["Resume" if member.state == "paused" else "Pause", "Stop", "Follow"] if member.is_live else []
     controls += ["Resume"] * (member.state in ("stopped", "error")) + ["Undo", "Commit"] * member.has_changes
+    controls += ["Reasoning"] * ("reasoning_update" in member.extra_tools and not member.role)
     inputs = {"Commit": "The commit message; by default the task"}
     timeline, *others = (
         Action(title=title, command=f"/{title.lower()} {member.alias}", input=inputs.get(title))

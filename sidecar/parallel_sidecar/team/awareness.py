@@ -107,7 +107,7 @@ class Awareness:
 
     def alert(self, text: str) -> None:
         """It comes before all other news."""
-        self._alerts.append(text)
+        self._alerts += [text] * (text not in self._alerts)
 
     def was_shown(self, path: str) -> None:
         """A tool result has shown the agent this file's changes already."""

@@ -244,9 +244,7 @@ class Editor:
 
     def _done(self, text: str, name: str) -> MessageView:
         if self._member and (run := self._caller.workspace.team.running.get(self._member.alias)):
-            run.agent.awareness.alert(
-                f"The human changed {name} in your reasoning graph. See reasoning_read."
-            )
+            run.agent.awareness.alert("The human has edited your reasoning graph. See reasoning_read.")
         return MessageView(text=text, data={"id": name, "revision": self._chart.revision})
 
     def _link(self, record: Record, source: Source) -> View:

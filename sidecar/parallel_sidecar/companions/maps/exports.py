@@ -74,4 +74,6 @@ def _no_list(title: str) -> str:
 
 def _entities(text: str) -> str:
     """Even in quotes, Mermaid reads HTML, Markdown, formulas, icons and directives."""
+    # It finds these even in entities, so an invisible character splits them.
+    text = re.sub(r"(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=:)(?=fa-)", "\u2060", text)
     return re.sub(r"""[]["#$%&*:;<>\\_`{|}~]""", lambda found: f"#{ord(found[0])};", text)
