@@ -32,6 +32,8 @@ GROUPS = {
     ),
     "In a terminal": ("attach", "hub"),
 }
+CORE_LOOP = ("task", "send", "waiting", "agents", "diff", "explain", "tour", "review", "undo", "commit")
+"""What `/help` begins with."""
 _MODULES = [module for modules in GROUPS.values() for module in modules]
 _EVERYDAY = ("table", "starting", "agents", "overview", "decisions", "timeline", "attach")
 _SEARCH_ORDER = sorted(_MODULES, key=lambda module: (module not in _EVERYDAY, "." in module))

@@ -2,7 +2,6 @@
 
 import difflib
 import functools
-import itertools
 import logging
 import os
 import re
@@ -146,9 +145,12 @@ async def show_help(caller: Caller, name: str | None) -> View:
         text = f"`{command.usage}`\n\n{describe(command)}"
         return DocumentView(title=f"/{command.name}", markdown=text, data=all_info()[command.name].as_json())
     parts = ["Plain text is a task. `/help <command>` says more."]
-    for group, commands in itertools.groupby(offered(caller), lambda info: info.group):
+    sections = {"The core loop": [all_info()[name] for name in groups.CORE_LOOP]}
+    for info in offered(caller):
+        sections.setdefault(info.group, []).append(info)
+    for group, commands in sections.items():
         parts.append(f"## {group}\n\n" + "\n".join(f"- `{one.usage}`: {one.summary}" for one in commands))
-    data = {"commands": [info.as_json() for info in offered(caller)]}
+    data = {"commands": [info.as_json() for info in offered(caller)], "coreLoop": list(groups.CORE_LOOP)}
     return DocumentView(title="Commands", markdown="\n\n".join(parts), data=data)
 
 

@@ -281,13 +281,20 @@ def _compact(row: Json) -> Json:
 
 def _help_as_a_list(view: Json) -> Json:
     groups: dict[str, list[Json]] = {}
-    for command in view["data"]["commands"]:
+    commands = {command["name"]: command for command in view["data"]["commands"]}
+    core = [commands[name] | {"group": "The core loop"} for name in view["data"].get("coreLoop", ())]
+    for command in [*core, *commands.values()]:
         name = command["name"]
         actions = [
             {"title": "Explain", "command": f"/help {name}"},
             {"title": "Use", "begins": f"/{name} ", "usage": command["usage"]},
         ]
-        row = {"id": f"/{name}", "label": f"/{name}", "detail": command["summary"], "actions": actions}
+        row = {
+            "id": f"{command['group']}/{name}",
+            "label": f"/{name}",
+            "detail": command["summary"],
+            "actions": actions,
+        }
         groups.setdefault(command["group"], []).append(row | {"state": "plain", "children": []})
     heading = {"detail": "", "state": "plain", "actions": []}
     rows = [{"id": group, "label": group, "children": rows, **heading} for group, rows in groups.items()]
