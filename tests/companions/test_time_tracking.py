@@ -1,5 +1,6 @@
 """Time tracking, through a real sidecar and against a stand-in for the app."""
 
+import asyncio
 import contextlib
 import json
 import signal
@@ -7,7 +8,8 @@ import threading
 
 import pytest
 
-from parallel_sidecar.companions.time_tracking.connection import address_in
+from parallel_sidecar.companions.time_tracking import app as api
+from parallel_sidecar.companions.time_tracking.connection import Connection, address_in
 from parallel_sidecar.errors import ParallelError
 from tests.support.project import eventually, rows, set_row
 from tests.support.super_productivity import TODAY, TOKEN, SuperProductivity, refusal
@@ -128,8 +130,8 @@ def test_a_task_is_followed_from_the_first_look_to_its_end(project, arrive, app)
     )
     assert after(human, "/timeline a2") and (second["dueDay"], app.tracking) == (None, None)
     assert after(human, "/unsnooze tidy-up") and second["dueDay"] == TODAY
-    human.text("/snooze a1 0.3s")
-    eventually(lambda: first["dueDay"] is None, "the snooze")
+    assert after(human, "/snooze a1 1h") and first["dueDay"] is None
+    human.text("/snooze a1 0.2s")
     eventually(lambda: first["dueDay"] == TODAY, "the snooze to run out")
     first["dueDay"] = "2999-01-01"
     assert after(human, "/snooze a1 1d", SYNC, "/unsnooze a1") and first["dueDay"] == "2999-01-01"
@@ -239,7 +241,7 @@ def test_an_app_in_trouble_disturbs_nothing_and_is_caught_up_with(project, arriv
         lambda: (todo["title"], todo["dueDay"], app.tracking) == ("Mend it", None, None), "catching up"
     )
     app.token = "another"
-    assert "refuses the token" in after(human)["problem"]
+    assert "refuses the token" in after(human, "/unsnooze a1")["problem"]
     assert "not being tracked" in human.hears("parallel/ready")["text"]
     app.token = TOKEN
 
@@ -251,3 +253,19 @@ def test_an_app_in_trouble_disturbs_nothing_and_is_caught_up_with(project, arriv
     assert json.loads(ledger.read_text())["version"] == 1
     human.act("Switch on")
     assert todo["isDone"] and len(app.tasks) == 1
+
+
+def test_an_answer_that_is_late_or_endless_is_given_up(app, monkeypatch):
+    async def check():
+        async with api.reach(Connection(app.address, TOKEN), str) as reached:
+            await reached.check()
+
+    app.fault = lambda *_: (200, b" " * (api.MAX_REPLY_BYTES + 1), {})
+    with pytest.raises(api.Trouble, match="16 MiB"):
+        asyncio.run(check())
+    monkeypatch.setattr(api, "READ_SECONDS", 0.05)
+    released = threading.Event()
+    app.fault = lambda *_: released.wait() and None
+    with pytest.raises(api.Down, match="did not answer within"):
+        asyncio.run(check())
+    released.set()

@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -33,6 +34,10 @@ class SuperProductivity(ThreadingHTTPServer):
     def close(self):
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, *arguments):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may give up.
+            super().handle_error(*arguments)
 
     def add(self, title, **fields):
         task = {"id": f"V1StGXR8_Z5jdHi6B-{next(self._ids):03d}", "title": title, "isDone": False}

@@ -57,6 +57,8 @@ class Layers:
         for provider in settings.providers:
             url = provider.url
             provider.api_key = self.session_keys.get(url) or provider.api_key or secrets.get(url, "")
+        if tracking := settings.time_tracking:
+            tracking.token = tracking.token or secrets.get(tracking.address, "")
         return settings
 
     def set(self, scope: Scope, env: Mapping[str, str], key: str, value: object, entry: str = "") -> None:

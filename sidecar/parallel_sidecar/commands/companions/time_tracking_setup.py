@@ -96,9 +96,10 @@ async def switch_on(tracker: Tracker, caller: Caller, _: str, __: Dialog) -> Vie
     )
 
 
-async def switch_off(tracker: Tracker, _: Caller, __: str, ___: Dialog) -> View:
+async def switch_off(tracker: Tracker, caller: Caller, _: str, __: Dialog) -> View:
     was_on, text = tracker.is_on, "Time tracking is off in this workspace."
     await tracker.switch_off()
+    caller.workspace.lanes.announce()
     try:
         if was_on and tracker.ledger.links:
             async with asyncio.timeout(READ_SECONDS), tracker.visit() as visit:

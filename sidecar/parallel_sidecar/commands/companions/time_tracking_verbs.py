@@ -35,7 +35,7 @@ async def run(verb: str, caller: Caller, text: str, dialog: Dialog) -> View:
 async def _open(tracker: Tracker, caller: Caller, _: str, dialog: Dialog) -> View:
     if tracker.is_on:  # The list is live, so a slow app's answer arrives in it.
         await asyncio.wait([caller.workspace.chores.start(tracker.sync())], timeout=PATIENCE_SECONDS)
-    elif not connection.saved(caller.workspace.team.layers, caller.seat) and dialog.is_drawn:
+    elif not connection.has_token(caller.workspace.team.layers, caller.seat) and dialog.is_drawn:
         return await setup.connect(tracker, caller, "", dialog)
     return status_view(tracker, caller)
 

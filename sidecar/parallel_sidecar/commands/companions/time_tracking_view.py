@@ -3,7 +3,7 @@
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.tasks.board_rows import clock
 from parallel_sidecar.companions.time_tracking import connection
-from parallel_sidecar.companions.time_tracking.app import NAME, BadToken, Trouble
+from parallel_sidecar.companions.time_tracking.app import NAME, may_pass
 from parallel_sidecar.companions.time_tracking.ledger import Link
 from parallel_sidecar.companions.time_tracking.tracker import Tracker
 from parallel_sidecar.planning.sheet import Slip
@@ -19,7 +19,7 @@ def _action(title: str, words: str) -> Action:
 
 def status_view(tracker: Tracker, caller: Caller) -> ListView:
     if not tracker.is_on:
-        has_token = bool(connection.saved(caller.workspace.team.layers, caller.seat))
+        has_token = connection.has_token(caller.workspace.team.layers, caller.seat)
         verb = "on" if has_token else "connect"
         return ListView(
             title=_TITLE,
@@ -82,8 +82,7 @@ def status_view(tracker: Tracker, caller: Caller) -> ListView:
 def _connection_row(tracker: Tracker, behind: list[str]) -> Row:
     row = Row(id="app", label=NAME, detail="being asked", state="pending")
     if problem := tracker.problem:
-        may_pass = isinstance(problem, Trouble) and not isinstance(problem, BadToken)
-        row.label, row.state = str(problem), "warning" if may_pass else "error"
+        row.label, row.state = str(problem), "warning" if may_pass(problem) else "error"
         row.detail = f"{count(len(behind), 'task')} to catch up with" if behind else ""
     elif tracker.heard_at:
         row.detail, row.state = f"answered at {clock(tracker.heard_at)}", "done"

@@ -46,6 +46,11 @@ class BadToken(Down):
     pass
 
 
+def may_pass(problem: ParallelError) -> bool:
+    """Without the user's doing anything here."""
+    return isinstance(problem, Trouble) and not isinstance(problem, BadToken)
+
+
 class Titled(Wire):
     id: Id
     title: Text

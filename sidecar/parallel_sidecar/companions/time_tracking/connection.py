@@ -29,13 +29,20 @@ def saved(layers: Layers, seat: Seat) -> TimeTracking | None:
 
 def connection_of(layers: Layers, seat: Seat) -> Connection:
     if not (setting := saved(layers, seat)):
-        raise ParallelError("There is no token. /time-tracking connect asks for it.")
+        raise ParallelError(
+            "There is no token. /time-tracking connect asks for it, and /time-tracking off ends this."
+        )
     address = address_in(setting.address)
     if not (token := setting.token or seat.secrets.get(address)):
         raise ParallelError(
             "The token is not here. Open the editor that keeps it, or run /time-tracking connect."
         )
     return Connection(address, token_in(token))
+
+
+def has_token(layers: Layers, seat: Seat) -> bool:
+    setting = saved(layers, seat)
+    return bool(setting and (setting.token or seat.secrets.get(setting.address)))
 
 
 def address_in(text: str) -> str:

@@ -68,17 +68,17 @@ class Ledger(Stored):
     """By task."""
 
     @property
-    def is_group_aside(self) -> bool:
-        """As it should be: once all its open tasks are."""
+    def is_group_aside(self) -> bool | None:
+        """As it should be: once all its open tasks are. None without any."""
         name = self.group.id if self.group else None
         own = [
             one for one in self.links.values() if one.group == name and not (one.is_finished or one.is_gone)
         ]
-        return bool(own) and all(one.is_aside for one in own)
+        return all(one.is_aside for one in own) if own else None
 
     @property
     def is_group_behind(self) -> bool:
-        return bool(self.group and self.group.id and self.group.is_aside != self.is_group_aside)
+        return bool(self.group and self.group.id and self.is_group_aside not in (None, self.group.is_aside))
 
 
 class Clock(Stored):

@@ -9,12 +9,12 @@ from collections.abc import AsyncIterator, Awaitable
 from typing import NamedTuple
 
 from parallel_sidecar.companions.companions import TIME_TRACKING_SWITCH
-from parallel_sidecar.companions.time_tracking.app import BadToken, Down, Trouble, reach
+from parallel_sidecar.companions.time_tracking.app import Down, Trouble, may_pass, reach
 from parallel_sidecar.companions.time_tracking.connection import connection_of
 from parallel_sidecar.companions.time_tracking.ledger import Ledger
 from parallel_sidecar.companions.time_tracking.visit import Outcome, Visit
 from parallel_sidecar.companions.time_tracking.wishes import Wishes
-from parallel_sidecar.config.files import replace_file
+from parallel_sidecar.config.files import ConfigError, replace_file
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.planning.lanes import Lanes
@@ -62,6 +62,7 @@ class Tracker:
         self._settling: asyncio.TimerHandle | None = None
         self._wants_a_look, self._looked_at = False, 0.0
         self._retry_seconds: float | None = None
+        self._announced = ""
         self.focus: Focus | None = None
         self.last = Outcome()
         self.problem: ParallelError | None = None
@@ -134,7 +135,8 @@ class Tracker:
         async with self.visit() as visit:
             self.last = await visit.insist_on(task)
             self.focus = Focus(task, time.time(), time.time(), is_owed=False, was_tracked=True)
-        self._stirred.set()
+        self.problem = None
+        self.lanes.announce()
 
     @contextlib.asynccontextmanager
     async def visit(self) -> AsyncIterator[Visit]:
@@ -179,16 +181,16 @@ class Tracker:
                 log.exception("Time tracking failed")
 
     async def _catch_up(self) -> None:
-        before = str(self.problem), self.last, self._summary()
+        before = self._shown()
         try:
             if self._wants_a_look or self._is_owing():
                 async with self.visit() as visit:
                     await self._tell(visit)
-                self.problem = None
+                self.problem, self._announced = None, ""
             self._retry_seconds = None
         except ParallelError as problem:
             self._fail(problem)
-        if before != (str(self.problem), self.last, self._summary()):
+        if before != self._shown():
             self.lanes.announce()
 
     async def _tell(self, visit: Visit) -> None:
@@ -247,16 +249,18 @@ class Tracker:
     def _fail(self, problem: ParallelError) -> None:
         """Only what the user must mend is announced, and only the rest is tried again by itself."""
         self._wants_a_look, self._looked_at = False, time.time()
-        may_pass = isinstance(problem, Trouble) and not isinstance(problem, BadToken)
-        wait = min((self._retry_seconds or 0.5) * 2, LONGEST_RETRY_SECONDS)
-        self._retry_seconds = wait if may_pass and self._is_owing() else None
-        if not may_pass and str(problem) != str(self.problem):
+        self.problem, wait = problem, min((self._retry_seconds or 0.5) * 2, LONGEST_RETRY_SECONDS)
+        is_felt = isinstance(problem, ConfigError) or self._is_owing()
+        self._retry_seconds = wait if is_felt and may_pass(problem) else None
+        if is_felt and not may_pass(problem) and str(problem) != self._announced:
+            self._announced = str(problem)
             show = Action(title="Time tracking", command="/time-tracking status")
             self._say(Ready(level="warning", text=f"Time is not being tracked. {problem}", actions=[show]))
-        self.problem = problem
 
-    def _summary(self) -> str:
-        return self.ledger.model_dump_json() if "ledger" in vars(self) else ""
+    def _shown(self) -> object:
+        """What an open list of it is drawn from."""
+        links = self.ledger.model_dump() if "ledger" in vars(self) else None
+        return str(self.problem), self.last, self.focus, links, bool(self.heard_at)
 
     def _say(self, news: Ready) -> None:
         for listener in self._around.attention.listeners:
