@@ -152,7 +152,7 @@ async def test_commands_agents_and_paths_are_completed(project, connect):
     await editor.agent("Work", "/task Api:")
     request = editor.client.protocol.send_request_async
     for line, wanted in {
-        "pa": ["pause"],
+        "pau": ["pause"],
         "/stop a": ["a1", "Api", "all"],
         "@ap": ["@Api"],
         "task look at src/": ["src/api.py"],
