@@ -67,6 +67,7 @@ def test_each_kind_of_visitor_has_its_own_commands_and_no_secret_is_kept(project
     project.commit({"app.py": rows(3), ".env": "A=1\n"})
     project.write(".env", "A=hunter2\n")
     project.write("notes.txt", f"{KEY}\n")
+    project.write("long.txt", rows(5001))
     agent = project.agent("Raise a row")
     agent.call("read_file", path="app.py")
     human.text("/approvals yolo")
@@ -80,6 +81,8 @@ def test_each_kind_of_visitor_has_its_own_commands_and_no_secret_is_kept(project
     assert any("+row_001 = 7" in json.dumps(news.get("entries")) for news in timeline)
     diff = json.dumps(reader.first("/diff"))
     assert "+row_001 = 7" in diff and "hunter2" not in diff and KEY not in diff
+    assert "a phone gets 5,000 lines" in diff and "row_5000" not in diff
+    assert "/board" in commands_in(reader.first("/agents"))
 
     agent.finish()
     project.ended("a1")

@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 import time
 
 import pytest
@@ -75,3 +77,10 @@ async def test_a_request_that_never_ends_loses_its_connection(monkeypatch):
         writer.close()
     web.stopping.set()
     await serving
+
+
+def test_the_table_of_commands_loads_nothing_of_the_page():
+    code = "import sys; from parallel_sidecar.commands.table import all_info; all_info(); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "parallel_sidecar.commands.companions.phone" in loaded
+    assert not loaded & {"parallel_sidecar.companions.phone", "starlette", "uvicorn", "segno"}

@@ -10,7 +10,7 @@ from parallel_sidecar.commands.companions.phone_feed import PhoneFeed
 from parallel_sidecar.companions.phone.access import Refused
 from parallel_sidecar.companions.phone.web import Emit, Json
 from parallel_sidecar.protocol.methods import DocumentPiece, Ready, Secret, Terminal
-from parallel_sidecar.protocol.views import ListView, View
+from parallel_sidecar.protocol.views import Action, ListView, View
 from parallel_sidecar.team.prompts import ALWAYS
 from parallel_sidecar.team.seat import Approvals, Seat
 
@@ -71,8 +71,13 @@ class PhoneDesk:
         # Unattended, a look changes nothing: it does not even count a result as seen.
         seat = Seat(self._opener.seat.env, attended=False)
         view = await self._run(seat, re.sub(r"^/tasks", "/tasks --here", line))  # No other workspace's.
-        if isinstance(view, ListView) and line == "/tasks":  # To the phone, that is no filter.
+        if not isinstance(view, ListView):
+            return view
+        view.subtitle = view.subtitle and view.subtitle.replace("--here ", "")
+        if line == "/tasks":  # To the phone, that is no filter.
             view.subtitle, view.actions = None, [one for one in view.actions if one.input]
+        elif line == "/agents":  # The page has no room for another tab.
+            view.actions.append(Action(title="Claims and notes", command="/board"))
         return view
 
     async def _run(self, seat: Seat, line: str) -> View:
