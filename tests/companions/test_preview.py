@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import socket
 import sys
 
@@ -9,6 +10,7 @@ from parallel_sidecar.companions.preview.addresses import local_url
 from parallel_sidecar.companions.preview.browser import Browser
 from parallel_sidecar.config.settings import Settings
 from parallel_sidecar.errors import ParallelError
+from tests.support.acp import AcpPrograms
 from tests.support.project import KEY, eventually
 from tests.support.web_app import FILES, nothing_is_left, served, with_chromium
 
@@ -108,6 +110,18 @@ def test_picked_elements_go_with_the_next_task_or_message(project, arrive, port)
         request = agent.interrupted()
         assert "Selector: h1" in request.news and len(pictures_in(request)) == 1
         sent = request.body["messages"]
+
+        with contextlib.closing(AcpPrograms()) as programs:
+            project.configure(externalAgents={"other": {"command": programs.command}})
+            human.text("/task Work --agent=other")
+            external = programs.next().open(promptCapabilities={"image": True})
+            pick("h1")
+            human.text("/send a3 --yes And this")
+            external.expect("session/cancel")
+            external.end(reason="cancelled")
+            external.prompt()
+            assert sorted(block["type"] for block in external.blocks) == ["image", "text"]
+            human.text("/stop a3")
 
         pick("h1")
         page.close()

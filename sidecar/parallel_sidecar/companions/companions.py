@@ -25,6 +25,8 @@ class Companions:
         self._made: dict[object, Companion] = {}
         self.picks: Sequence[Pick] = ()
         """The preview's, here so that a prompt can look for them without loading it."""
+        self.on_change: list[Callable[[], None]] = []
+        """For a change that is in no event, and that live lists should show."""
 
     def get(self, kind: Callable[[Surroundings], C]) -> C:
         """The workspace's one of that kind, which is made if there is none."""

@@ -28,6 +28,7 @@ class Feed:
         caller.tree.tracker.on_change.append(self._file_changed)
         caller.workspace.errands.on_change.append(self.team_changed)
         caller.workspace.lanes.on_change.append(self.team_changed)
+        caller.workspace.companions.on_change.append(self.team_changed)
         caller.workspace.attention.listeners.append(self._say_ready)
         self._hurried_at = 0.0
         self.at_once()
@@ -37,6 +38,7 @@ class Feed:
         self._caller.tree.tracker.on_change.remove(self._file_changed)
         self._caller.workspace.errands.on_change.remove(self.team_changed)
         self._caller.workspace.lanes.on_change.remove(self.team_changed)
+        self._caller.workspace.companions.on_change.remove(self.team_changed)
         self._caller.workspace.attention.listeners.remove(self._say_ready)
         if self._timer:
             self._timer.cancel()

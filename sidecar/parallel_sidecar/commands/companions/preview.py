@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from parallel_sidecar.commands.command import Argument, Caller, Command, fixed
 from parallel_sidecar.commands.errands import with_progress
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.methods import Ready
 from parallel_sidecar.protocol.text import count, one_line
 from parallel_sidecar.protocol.views import Action, DocumentView, ListView, Location, MessageView, Row, View
 
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 def preview_of(caller: Caller) -> "Preview":
     from parallel_sidecar.companions.preview.picks import Preview
 
-    found = caller.workspace.companions.get(Preview)
-    caller.workspace.companions.picks = found.picks
+    found = (companions := caller.workspace.companions).get(Preview)
+    companions.picks, found.on_change = found.picks, companions.on_change
     return found
 
 
@@ -49,17 +48,7 @@ async def preview(caller: Caller, typed: str | None) -> View:
         )
     url, browser = local_url(typed), browser_for(caller)
     browser.require_display()
-
-    def tell(news: "Pick | str") -> None:
-        if not any(options is caller.options for options in caller.workspace.clients.values()):
-            return
-        if isinstance(news, str):
-            caller.outlet.say_ready(Ready(level="warning", text=news))
-            return
-        text = f"Picked {news.label}, for your next task or message."
-        caller.outlet.say_ready(Ready(text=text, actions=[Action(title="Show", command="/picks")]))
-
-    await with_progress(caller, "Opening the preview", lambda _: window.open(browser, url, tell))
+    await with_progress(caller, "Opening the preview", lambda _: window.open(browser, url))
     shown = without_values(url)
     return MessageView(text=f"Opened {shown}. Alt+click an element to pick it.", data={"url": shown})
 

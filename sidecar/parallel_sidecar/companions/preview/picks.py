@@ -12,7 +12,9 @@ from typing import NamedTuple
 from parallel_sidecar.companions.preview.browser import Browser
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
+from parallel_sidecar.protocol.methods import Ready
 from parallel_sidecar.protocol.text import one_line, visible, well_formed
+from parallel_sidecar.protocol.views import Action
 
 MAX_PICKS = 8
 MAX_PICTURE_BYTES = 5 << 20
@@ -53,6 +55,7 @@ class Preview:
         self.url = ""
         """What the window was opened on, while it is open."""
         self.refused: list[str] = []
+        self.on_change: list[Callable[[], None]] = []
         self._around, self._numbers = around, itertools.count(1)
         self._folder = around.journal.file.parent / "picks"
         self._window: asyncio.Task[None] | None = None
@@ -60,8 +63,8 @@ class Preview:
         self._opening = asyncio.Lock()
         self._tidy()
 
-    async def open(self, browser: Browser, url: str, tell: Callable[[Pick | str], None]) -> None:
-        """In place of an earlier window. `tell` gets each pick, and each warning."""
+    async def open(self, browser: Browser, url: str) -> None:
+        """In place of an earlier window."""
         opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
         def hear(word: str, rest: str, folder: Path) -> None:
@@ -69,13 +72,14 @@ class Preview:
                 self.url = url
                 opened.set_result(None)
             elif word == "picked":
-                tell(self._add(folder / rest))
+                self._tell(self._add(folder / rest))
             elif word == "outside":
-                tell("Not picked: that page is not local.")
+                self._tell("Not picked: that page is not local.")
             elif word == "refused":
                 self.refused.append(rest)
                 if len(self.refused) == 1:
-                    tell(f"The preview does not load from {rest}, which is not local. See /preview.")
+                    self._tell(f"The preview does not load from {rest}, which is not local. See /preview.")
+            self._changed()
 
         async def show() -> None:
             try:
@@ -83,9 +87,10 @@ class Preview:
             except ParallelError as error:
                 if not opened.done():
                     raise
-                tell(str(error))
+                self._tell(str(error))
             finally:
                 self.url = ""
+                self._changed()
 
         async with self._opening:
             await self.close_window()
@@ -113,6 +118,7 @@ class Preview:
     def drop(self, picks: Sequence[Pick]) -> None:
         self.picks[:] = [one for one in self.picks if one not in picks]
         self._tidy()
+        self._changed()
         if not self.picks and self._keeping:
             self._keeping.cancel()
 
@@ -144,6 +150,20 @@ class Preview:
             self._keeping.cancel()
         self._keeping = self._around.chores.start(self._keep())
         return pick
+
+    def _tell(self, news: Pick | str) -> None:
+        """Every client, since the picks go with the next prompt from any."""
+        if isinstance(news, str):
+            ready = Ready(level="warning", text=news)
+        else:
+            text = f"Picked {news.label}, for your next task or message."
+            ready = Ready(text=text, actions=[Action(title="Show", command="/picks")])
+        for listener in self._around.attention.listeners:
+            listener(ready)
+
+    def _changed(self) -> None:
+        for listener in self.on_change:
+            listener()
 
     async def _keep(self) -> None:
         """As a chore, this keeps the sidecar there for the next `prl` command."""
