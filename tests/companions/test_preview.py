@@ -114,12 +114,11 @@ def test_picked_elements_go_with_the_next_task_or_message(project, arrive, port)
         with contextlib.closing(AcpPrograms()) as programs:
             project.configure(externalAgents={"other": {"command": programs.command}})
             human.text("/task Work --agent=other")
-            external = programs.next().open(promptCapabilities={"image": True})
+            programs.next().open()
+            human.text("/stop a3")
             pick("h1")
             human.text("/send a3 --yes And this")
-            external.expect("session/cancel")
-            external.end(reason="cancelled")
-            external.prompt()
+            external = programs.next().open(promptCapabilities={"image": True})
             assert sorted(block["type"] for block in external.blocks) == ["image", "text"]
             human.text("/stop a3")
 

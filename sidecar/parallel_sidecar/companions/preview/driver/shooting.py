@@ -1,7 +1,9 @@
 """Pictures of one version's pages and, after the second version, of both side by side."""
 
+import asyncio
 import base64
 import contextlib
+import itertools
 import json
 import re
 from importlib.resources import files
@@ -13,24 +15,29 @@ from playwright.async_api import Browser, Error, Page
 from parallel_sidecar.companions.preview.driver.talk import cause, say, tell_of_refusals
 
 HEIGHT, MAX_HEIGHT = 800, 8000
+TABS = 3
 LOAD_SECONDS, QUIET_SECONDS = 60, 5
 Json = dict[str, Any]
 
 
 async def shoot(browser: Browser, job: Json) -> None:
-    folder, side, shots = Path(job["folder"]), job["side"], []
+    folder, side = Path(job["folder"]), job["side"]
     stems = [f"{number}-{_slug(page)}" for number, page in enumerate(job["pages"], 1)]
     context = await browser.new_context(
         viewport={"width": job["width"], "height": HEIGHT}, reduced_motion="reduce", accept_downloads=False
     )
     tell_of_refusals(context)
-    for number, (path, stem) in enumerate(zip(job["pages"], stems, strict=True), 1):
-        say("page", str(number))
-        async with await context.new_page() as page:
+    tabs, numbers = asyncio.Semaphore(TABS), itertools.count(1)
+
+    async def take(path: str, stem: str) -> Json:
+        async with tabs, await context.new_page() as page:
+            say("page", str(next(numbers)))
             try:
-                shots.append(await _shot(page, job["origin"] + path, folder / f"{stem}-{side}.png"))
+                return await _shot(page, job["origin"] + path, folder / f"{stem}-{side}.png")
             except Error as error:
-                shots.append({"problem": cause(error)[:200]})
+                return {"problem": cause(error)[:200]}
+
+    shots = await asyncio.gather(*map(take, job["pages"], stems))
     (folder / side).write_text(json.dumps(shots))
     if side == "after":
         easel, earlier = await context.new_page(), json.loads((folder / "before").read_text())
