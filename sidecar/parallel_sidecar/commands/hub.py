@@ -9,7 +9,14 @@ from parallel_sidecar.commands.briefs import brief_rows
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
 from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.dialog import Dialog
-from parallel_sidecar.commands.team_rows import task_rows, tone, verification_rows
+from parallel_sidecar.commands.team_rows import (
+    agent_actions,
+    doing,
+    rating_rows,
+    task_rows,
+    tone,
+    verification_rows,
+)
 from parallel_sidecar.commands.timeline import timeline
 from parallel_sidecar.config.endpoint import Incomplete, choose_endpoint
 from parallel_sidecar.config.files import ConfigError
@@ -64,11 +71,9 @@ def _agent_row(caller: Caller, member: Member, alerts: list[Row]) -> Row:
         and not any(member.warning in alert.label for alert in alerts)
     ):
         alerts = [*alerts, Row(id="warning", label=one_line(member.warning, 300), state="warning")]
-    actions = [action for action in overview.agent_actions(member) if action.title != "Follow"]
+    actions = [action for action in agent_actions(member) if action.title != "Follow"]
     # A lead's last action is a long wait, of which its status says more.
-    latest = (
-        member.detail or (member.is_live and not member.tasks and member.action) or overview.doing(member)
-    )
+    latest = member.detail or (member.is_live and not member.tasks and member.action) or doing(member)
     checked = [row for row in verification_rows(member) if row.state != "plain"]
     waiting = [row for row in task_rows(caller.board, member) if not row.agent]
     children = [
@@ -76,7 +81,7 @@ def _agent_row(caller: Caller, member: Member, alerts: list[Row]) -> Row:
         *checked,
         *waiting,
         *brief_rows(member),
-        *overview.rating_rows(caller.workspace, member),
+        *rating_rows(caller.workspace, member),
     ]
     return Row(
         id=member.alias,

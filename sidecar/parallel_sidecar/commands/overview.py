@@ -15,80 +15,28 @@ from parallel_sidecar.commands.conflicts import conflict_rows
 from parallel_sidecar.commands.decisions import prompt_view
 from parallel_sidecar.commands.drift import drift_row
 from parallel_sidecar.commands.team_rows import (
+    agent_actions,
+    doing,
     origin_rows,
-    runs_on,
+    rating_rows,
     task_rows,
     tone,
     verification_rows,
     worktree_actions,
     worktree_rows,
 )
+from parallel_sidecar.commands.team_state import team_state
+from parallel_sidecar.commands.timeline import change_verb
 from parallel_sidecar.config.endpoint import NotSetUp
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, NotePosted
-from parallel_sidecar.protocol.methods import AgentSummary, ErrandSummary, TeamState
-from parallel_sidecar.protocol.text import count, one_line, visible
+from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, Location, MessageView, Row, Tone, View
 from parallel_sidecar.team.board import Board, Member
 from parallel_sidecar.tree.authorship import author_of
 from parallel_sidecar.workspace import Workspace
 
 _STEP_TONES: dict[str, Tone] = {"pending": "pending", "active": "working", "done": "done"}
-
-
-def team_state(workspace: Workspace) -> TeamState:
-    board = workspace.team.board
-    agents = [
-        AgentSummary(
-            alias=member.alias,
-            name=member.name,
-            label=member.label,
-            role=member.role or None,
-            state=member.state,
-            colour=member.colour,
-            task=one_line(member.task, 200),
-            detail=one_line(doing(member), 300),
-            headline=headline(member),
-            verified=member.verification.ok if member.verification and not member.is_live else None,
-            started_at=member.started_at,
-            ended_at=member.ended_at,
-            announced=workspace.errands.announces(member.alias, member.ended_at)
-            or workspace.arenas.announces(member),
-            claims=[str(Path(member.tree, claim)) for claim in member.claims],
-        )
-        for member in board.recent()
-    ]
-    working, paused = (sum(agent.state == state for agent in agents) for state in ("working", "paused"))
-    waiting = len({prompt.agent for prompt in board.prompts.values()})
-    counts = {"working": working, "waiting": waiting, "paused": paused}
-    errands = [
-        ErrandSummary(title=errand.title, progress=errand.progress, cancel=f"/cancel {number}")
-        for number, errand in workspace.errands.running.items()
-    ]
-    said = [f"{number} {state}" for state, number in counts.items() if number]
-    said += [count(len(workspace.conflicts.open), "conflict")] * bool(workspace.conflicts.open)
-    under_way = [f"{errand.title}: {errand.progress or 'starting'}" for errand in errands[:1]]
-    return TeamState(
-        errands=errands,
-        comments=len(workspace.shelf.comments),
-        agents=agents,
-        prompts=list(map(prompt_view, board.prompts.values())),
-        working=working,
-        waiting=waiting,
-        text=", ".join(said + under_way),
-        counts=", ".join(said),
-    )
-
-
-def doing(member: Member) -> str:
-    return member.detail or (member.status or member.action if member.is_live else "")
-
-
-def headline(member: Member) -> str:
-    context = f"{member.context_tokens:,} tokens of context"
-    verified = [member.verification.words] if member.verification and not member.is_live else []
-    size = [] if member.level else [context]  # An external agent reports sums, not its context.
-    return " · ".join([*verified, runs_on(member), count(member.steps, "step"), *size, member.spent.money])
 
 
 def warnings(workspace: Workspace) -> Iterator[tuple[set[str], Row]]:
@@ -310,30 +258,6 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
     )
 
 
-def rating_rows(workspace: Workspace, member: Member) -> list[Row]:
-    """Without scores: only the report can tell whether they still hold."""
-    if not (rating := workspace.ratings.by_rater.get(member.alias)):
-        return []
-    label = "Its own rating" if rating.origin == "self" else "Its report"
-    actions = [Action(title="Open", command=f"/rating {member.alias}")]
-    return [Row(id="rating", label=label, detail=count(len(rating.findings), "finding"), actions=actions)]
-
-
-def agent_actions(member: Member) -> list[Action]:
-    if member.is_homeless:
-        return [Action(title="Timeline", command=f"/timeline {member.alias}")]
-    controls = ["Resume" if member.state == "paused" else "Pause", "Stop", "Follow"] if member.is_live else []
-    controls += ["Resume"] * (member.state in ("stopped", "error")) + ["Undo", "Commit"] * member.has_changes
-    controls += ["Reasoning"] * ("reasoning_update" in member.extra_tools and not member.role)
-    inputs = {"Commit": "The commit message; by default the task"}
-    timeline, *others = (
-        Action(title=title, command=f"/{title.lower()} {member.alias}", input=inputs.get(title))
-        for title in ("Timeline", "Diff", *controls, *["Tour", "Review"] * member.has_changes)
-    )
-    send = Action(title="Send a message", command=f"/send {member.alias}", input=f"Message to {member.label}")
-    return [timeline, send, *others]
-
-
 def _activity_row(board: Board, change: FileChanged) -> Row:
     return Row(
         id=f"change/{change.seq}",
@@ -342,12 +266,6 @@ def _activity_row(board: Board, change: FileChanged) -> Row:
         agent=change.agent or None,
         location=_file(change.tree, change.path, change.hunks[0][2]),
     )
-
-
-def change_verb(change: FileChanged) -> str:
-    if change.after is None or change.before is None:
-        return "deleted" if change.after is None else "moved here" if change.moved_from else "created"
-    return "merged" if change.merged else "changed"
 
 
 def _note_row(board: Board, note: NotePosted) -> Row:

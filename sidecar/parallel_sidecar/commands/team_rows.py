@@ -1,10 +1,11 @@
-"""Rows for a lead's task list, and for whether an agent's work was verified."""
+"""The words, rows and actions for an agent that several views share."""
 
 from parallel_sidecar.fit import crew
 from parallel_sidecar.isolation.worktrees import Worktree
-from parallel_sidecar.protocol.text import one_line, visible
+from parallel_sidecar.protocol.text import count, one_line, visible
 from parallel_sidecar.protocol.views import Action, Row, Tone
 from parallel_sidecar.team.board import Board, Member
+from parallel_sidecar.workspace import Workspace
 
 _LEVELS = {
     "guarded": "its writes are checked first",
@@ -68,3 +69,31 @@ def worktree_actions(worktree: Worktree | None) -> list[Action]:
         {} if worktree.closed else {"open": "Open its worktree", "shell": "Terminal there"}
     )
     return [Action(title=title, command=f"/{name} {worktree.name}") for name, title in titles.items()]
+
+
+def doing(member: Member) -> str:
+    return member.detail or (member.status or member.action if member.is_live else "")
+
+
+def rating_rows(workspace: Workspace, member: Member) -> list[Row]:
+    """Without scores: only the report can tell whether they still hold."""
+    if not (rating := workspace.ratings.by_rater.get(member.alias)):
+        return []
+    label = "Its own rating" if rating.origin == "self" else "Its report"
+    actions = [Action(title="Open", command=f"/rating {member.alias}")]
+    return [Row(id="rating", label=label, detail=count(len(rating.findings), "finding"), actions=actions)]
+
+
+def agent_actions(member: Member) -> list[Action]:
+    if member.is_homeless:
+        return [Action(title="Timeline", command=f"/timeline {member.alias}")]
+    controls = ["Resume" if member.state == "paused" else "Pause", "Stop", "Follow"] if member.is_live else []
+    controls += ["Resume"] * (member.state in ("stopped", "error")) + ["Undo", "Commit"] * member.has_changes
+    controls += ["Reasoning"] * ("reasoning_update" in member.extra_tools and not member.role)
+    inputs = {"Commit": "The commit message; by default the task"}
+    timeline, *others = (
+        Action(title=title, command=f"/{title.lower()} {member.alias}", input=inputs.get(title))
+        for title in ("Timeline", "Diff", *controls, *["Tour", "Review"] * member.has_changes)
+    )
+    send = Action(title="Send a message", command=f"/send {member.alias}", input=f"Message to {member.label}")
+    return [timeline, send, *others]

@@ -7,7 +7,6 @@ from typing import Any
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_argument, fixed
 from parallel_sidecar.commands.conflicts import conflict_text
-from parallel_sidecar.commands.overview import change_verb
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip, count, one_line, visible
@@ -231,6 +230,12 @@ async def timeline(caller: Caller, name: str | None, form: str | None) -> View:
     return TimelineView(
         title=title, agent=member.alias if member else None, raw=bool(form), entries=list(shown.values())
     )
+
+
+def change_verb(change: e.FileChanged) -> str:
+    if change.after is None or change.before is None:
+        return "deleted" if change.after is None else "moved here" if change.moved_from else "created"
+    return "merged" if change.merged else "changed"
 
 
 COMMANDS = (

@@ -3,7 +3,7 @@
 import asyncio
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.commands.overview import team_state
+from parallel_sidecar.commands.team_state import team_state
 from parallel_sidecar.commands.timeline import entries
 from parallel_sidecar.lsp.channel import Channel
 from parallel_sidecar.protocol import events as e

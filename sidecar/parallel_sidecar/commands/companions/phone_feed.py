@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 
-from parallel_sidecar.commands.overview import team_state
+from parallel_sidecar.commands.team_state import team_state
 from parallel_sidecar.commands.timeline import entries
 from parallel_sidecar.companions.phone.web import Emit, Json
 from parallel_sidecar.protocol.events import Event, Streamed
