@@ -1,13 +1,12 @@
 """The command that lists the changed lines that no test ran."""
 
 import itertools
-import time
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, agent_names
 from parallel_sidecar.commands.coverage_marks import not_run
 from parallel_sidecar.commands.diffs import capture_with_progress
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.text import count, one_line, visible
+from parallel_sidecar.protocol.text import count, moment, one_line, visible
 from parallel_sidecar.protocol.views import Action, DiffFile, ListView, Location, Row, Tone, View
 from parallel_sidecar.review.coverage import USUAL_PLACES, FileCoverage, coverage_of
 
@@ -24,7 +23,7 @@ async def coverage(caller: Caller, word: str | None) -> View:
             "the report with /settings coverageReport <path>."
         )
     listed = [(file, known := found.files[file.path], _lines(file, known)) for file in files]
-    when = time.strftime("%H:%M on %d %b", time.localtime(found.written))
+    when = moment(found.written)
     return ListView(
         title="Coverage",
         subtitle=visible(f"{scope.title} · {found.report}, written at {when}"),

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import NamedTuple, TypeVar
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
-from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.errors import ParallelError, own_fault
 from parallel_sidecar.protocol.methods import DocumentPiece, Ready
 from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.protocol.views import Action, MessageView, Row, View
@@ -111,7 +111,7 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, ParallelError):
         return str(error)
     log.error("An errand failed", exc_info=error)
-    return f"Parallel itself failed ({error!r}). /status names the log file."
+    return own_fault(error)
 
 
 def errand_rows(caller: Caller) -> list[Row]:

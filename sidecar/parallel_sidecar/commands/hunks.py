@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import functools
 import hashlib
-import time
 from collections.abc import Callable
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, Place
@@ -12,7 +11,7 @@ from parallel_sidecar.commands.coverage_marks import not_run_as_seen, worth_show
 from parallel_sidecar.commands.team_rows import worktree_actions
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, HunkKept, Replied, Span, StatusSet
-from parallel_sidecar.protocol.text import count, one_line, visible
+from parallel_sidecar.protocol.text import count, moment, one_line, visible
 from parallel_sidecar.protocol.views import (
     Action,
     DiffView,
@@ -94,7 +93,7 @@ def provenance(caller: Caller, hunk: Span) -> str:
     change = journal.event(hunk.change)
     if not isinstance(change, FileChanged):
         return f"{author.label} wrote this. Its history has been pruned."
-    when = time.strftime("%H:%M on %d %b", time.localtime(change.at))
+    when = moment(change.at)
     verb = "deleted lines here" if hunk.start == hunk.end else "wrote this"
     reply, status = journal.last_before(change, Replied), journal.last_before(change, StatusSet)
     why = (

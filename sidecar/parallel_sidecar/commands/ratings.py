@@ -1,7 +1,6 @@
 """The views of reviewers' reports, and of agents' ratings of their own work."""
 
 import asyncio
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +17,7 @@ from parallel_sidecar.commands.findings import (
 )
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import Checked, Rated
-from parallel_sidecar.protocol.text import count, one_line, visible
+from parallel_sidecar.protocol.text import count, moment, one_line, visible
 from parallel_sidecar.protocol.views import Action, DocumentView, ListView, Row, Tone, View
 from parallel_sidecar.review import inert
 from parallel_sidecar.review.ratings import WEAK_BELOW, rated_fingerprint, source, weak_scores
@@ -51,7 +50,7 @@ async def rating_rows_for(caller: Caller, tree: str) -> list[Row]:
 
 
 def _row(caller: Caller, rating: Rated, is_current: bool) -> Row:
-    facts = [source(rating, caller.board), _when(rating), *["out of date"] * (not is_current)]
+    facts = [source(rating, caller.board), moment(rating.at), *["out of date"] * (not is_current)]
     return Row(
         id=rating.agent,
         label=visible(f"{rating.subject.title}: {headline(rating)}"),
@@ -130,7 +129,7 @@ async def report(caller: Caller, rating: Rated) -> ListView:
     ]
     return ListView(
         title=visible(f"{'Own rating' if rating.origin == 'self' else 'Review'}: {rating.subject.title}"),
-        subtitle=f"{source(rating, caller.board)}, {_when(rating)}",
+        subtitle=f"{source(rating, caller.board)}, {moment(rating.at)}",
         rows=rows,
         refresh=f"/rating {rating.agent}",
         actions=[
@@ -205,10 +204,6 @@ def _as_markdown(rows: list[Row]) -> Iterator[str]:
             yield from (f"- {line(child)}" for child in row.children)
         else:
             yield f"\n{line(row)}"
-
-
-def _when(rating: Rated) -> str:
-    return time.strftime("%H:%M on %d %b", time.localtime(rating.at))
 
 
 def _raters(caller: Caller) -> dict[str, str]:

@@ -7,7 +7,7 @@ from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import count, visible
 from parallel_sidecar.protocol.views import DocumentView, View
-from parallel_sidecar.review.inert import ticks_round
+from parallel_sidecar.review.inert import fenced, ticks_round
 from parallel_sidecar.team.repo_map import RepoMap, repo_map
 
 DEFAULT_FILES = 200
@@ -30,7 +30,7 @@ async def show(caller: Caller, text: str | None) -> View:
     # A terminal prints the text as it is, so that it can be piped. An editor renders it.
     text = json.dumps(data, indent=2)
     return DocumentView(
-        title="Repo map", markdown=text if caller.options.terminal else _fenced(text, "json"), data=data
+        title="Repo map", markdown=text if caller.options.terminal else fenced(text, "json"), data=data
     )
 
 
@@ -55,7 +55,7 @@ def _markdown(found: RepoMap) -> str:
     if found.files_left_out:
         parts[-1] += f" {found.files_left_out:,} left out; `--max-files` shows more."
     for file in found.files:
-        parts += [f"## {_code(file.path)}", _fenced("\n".join(file.lines()), "text")] if file.symbols else []
+        parts += [f"## {_code(file.path)}", fenced("\n".join(file.lines()), "text")] if file.symbols else []
     if others := [f"- {_code(file.path)}" for file in found.files if not file.symbols]:
         parts += ["## Other files", "\n".join(others)]
     return visible("\n\n".join(parts))
@@ -64,11 +64,6 @@ def _markdown(found: RepoMap) -> str:
 def _code(text: str) -> str:
     ticks = ticks_round(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def _fenced(text: str, language: str) -> str:
-    ticks = ticks_round(text, 3)
-    return f"{ticks}{language}\n{text}\n{ticks}"
 
 
 COMMANDS = (

@@ -12,7 +12,7 @@ from parallel_sidecar.commands.setup import providers
 from parallel_sidecar.commands.tasks.board_marks import note_focus, note_look
 from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.config.settings import EFFORTS
-from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.errors import ParallelError, own_fault
 from parallel_sidecar.protocol.methods import CommandInfo, Completion
 from parallel_sidecar.protocol.text import well_formed
 from parallel_sidecar.protocol.views import DocumentView, MessageView, View
@@ -45,9 +45,7 @@ async def run_line(caller: Caller, line: str, *, is_refresh: bool = False) -> Vi
         return MessageView(level="error", text=str(error))
     except Exception as error:
         log.exception("A command failed")
-        return MessageView(
-            level="error", text=f"Parallel itself failed ({error!r}). /status names the log file."
-        )
+        return MessageView(level="error", text=own_fault(error))
 
 
 def _split(caller: Caller, line: str) -> tuple[Command, str]:

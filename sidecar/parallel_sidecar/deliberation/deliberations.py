@@ -22,7 +22,7 @@ from parallel_sidecar.deliberation.steps import Chore, Question, Rest, Step, Wor
 from parallel_sidecar.deliberation.survey import Survey
 from parallel_sidecar.deliberation.turns import Turns
 from parallel_sidecar.deliberation.workshop import worktree_of
-from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.errors import ParallelError, own_fault
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.models.chat import Model
 from parallel_sidecar.protocol.methods import Ready
@@ -113,7 +113,7 @@ class Deliberations:
             self.problems[key] = step.title
         except Exception as error:
             log.exception("A deliberation failed")
-            step = Rest(f"Parallel itself failed ({error!r}). /status names the log file.", is_fault=True)
+            step = Rest(own_fault(error), is_fault=True)
             self.problems[key] = step.title
         finally:
             del self.drives[key]

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,6 +46,10 @@ def clip(text: str, size: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(at: float) -> str:
+    return time.strftime("%H:%M on %d %b", time.localtime(at))
 
 
 def with_pieces(view: Json, pieces: list[Json]) -> Json:

@@ -54,6 +54,11 @@ def ticks_round(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in _TICKS.findall(code))])
 
 
+def fenced(code: str, language: str) -> str:
+    ticks = ticks_round(code, 3)
+    return f"{ticks}{language}\n{code}\n{ticks}"
+
+
 def fences(lines: list[str]) -> Iterator[range]:
     """Each closed block of code, with its first and last line."""
     start, indent, marks = 0, "", ""

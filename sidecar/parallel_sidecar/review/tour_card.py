@@ -97,7 +97,7 @@ def blocks_of(card: Card) -> dict[str, str]:
     label = _STAR.sub(inert.add_backslash, inert.escape(card.label))
     blocks = {
         "label": label and f"**{_WARNINGS.get(card.tone, '')}{label}**",
-        "diagram": _fenced(card.diagram) if card.diagram else "",
+        "diagram": inert.fenced(card.diagram.source, card.diagram.kind) if card.diagram else "",
         "comparison": _table(card.comparison) if card.comparison else "",
         "body": inert.escape(card.body),
         "points": "\n".join(f"- {inert.escape(point)}" for point in card.points),
@@ -112,11 +112,6 @@ def blocks_of(card: Card) -> dict[str, str]:
 def ref_text(ref: Ref) -> str:
     """A last colon keeps the end of a name such as `log:12` from being read as a line."""
     return ref.text + ":" * (_ref(ref.text).path != ref.path)
-
-
-def _fenced(diagram: Diagram) -> str:
-    marks = inert.ticks_round(diagram.source, 3)
-    return f"{marks}{diagram.kind}\n{diagram.source}\n{marks}"
 
 
 def _table(table: Comparison) -> str:

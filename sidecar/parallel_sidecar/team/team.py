@@ -9,7 +9,7 @@ from typing import NamedTuple
 from parallel_sidecar.config.endpoint import Endpoint, choose_endpoint, known_keys, on_its_own_server
 from parallel_sidecar.config.layers import Layers
 from parallel_sidecar.config.settings import Settings
-from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.errors import ParallelError, own_fault
 from parallel_sidecar.journal.store import Journal
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.shell.permissions import Permissions
@@ -239,7 +239,7 @@ class Team:
             outcome = Outcome("error", str(error))
         except Exception as error:
             log.exception("Agent %s failed", agent.alias)
-            outcome = Outcome("error", f"Parallel itself failed ({error!r}). /status names the log file.")
+            outcome = Outcome("error", own_fault(error))
         agent.tree.tracker.agents_at_work -= 1
         agent.shell.close()
         del self.running[agent.alias]

@@ -10,6 +10,7 @@ from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.protocol.tours import Card, Ref, Tour, numbered
 from parallel_sidecar.protocol.views import Action, Highlight, Location, Stop, TourView
 from parallel_sidecar.review.change_tour import as_reply
+from parallel_sidecar.review.inert import fenced
 from parallel_sidecar.review.quotes import place_of
 from parallel_sidecar.review.shelf import card_at
 from parallel_sidecar.review.tour_card import NO_TEST_RAN, speaks_of_tests
@@ -127,8 +128,7 @@ def _lines(ref: Ref, now: list[str]) -> Lines | None:
 def card_markdown(card: Card) -> str:
     parts = []
     if card.diagram:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", card.diagram.source))])
-        parts.append(f"{fence}{card.diagram.kind}\n{card.diagram.source}\n{fence}")
+        parts.append(fenced(card.diagram.source, card.diagram.kind))
     if card.comparison:
         rows = [card.comparison.headers, ("---", "---"), *card.comparison.rows]
         parts.append(

@@ -15,10 +15,9 @@ from parallel_sidecar.symbols.languages.python_scopes import (
     Scope,
     Walk,
     last_name,
-    parts,
     target_of,
-    text,
 )
+from parallel_sidecar.symbols.languages.syntax import parts, text
 from parallel_sidecar.symbols.outline import (
     Arguments,
     Definition,

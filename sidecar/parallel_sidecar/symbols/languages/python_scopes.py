@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from parallel_sidecar.symbols.languages.syntax import parts, text
+
 _COMPREHENSIONS = {
     "list_comprehension",
     "set_comprehension",
@@ -68,17 +70,9 @@ class Reading(NamedTuple):
     call: Node | None = None
 
 
-def text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
 def last_name(node: Node) -> str:
     """`cache` for `functools.cache(...)`, and `Generic` for `typing.Generic[T]`."""
     return re.split(r"[(\[]", text(node))[0].strip("@ \r\n").rpartition(".")[2]
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra] if node else []
 
 
 class Walk:

@@ -1,4 +1,4 @@
-"""What the readers of languages with braces share: a walk without recursion, and local names."""
+"""What the readers share: the parts of a node and, for languages with braces, a walk and local names."""
 
 import bisect
 from collections.abc import Callable, Iterator, Sequence
