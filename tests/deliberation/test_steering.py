@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from parallel_sidecar.commands.deck.naming import split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
 from parallel_sidecar.errors import ParallelError
 from tests.deliberation.shelf import Shelf, page
 from tests.support.deck import CRASH, IDEA, SLUG, Panel

@@ -67,7 +67,7 @@ def read_request(text: str, *, may_ask: bool = False) -> Request:
     return request
 
 
-def split_flags(text: str) -> tuple[str, str]:
+def leading_flags(text: str) -> tuple[str, str]:
     """The leading flags, and the rest."""
     end = 0
     while found := _LEADING.match(text, end):

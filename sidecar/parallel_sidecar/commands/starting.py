@@ -5,7 +5,7 @@ import contextlib
 import functools
 import re
 
-from parallel_sidecar.commands.assignment import Request, read_context, read_request, split_flags
+from parallel_sidecar.commands.assignment import Request, leading_flags, read_context, read_request
 from parallel_sidecar.commands.attach import attach_if_wanted
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.commands.dialog import Dialog
@@ -54,7 +54,7 @@ async def team(caller: Caller, text: str) -> View:
 
 
 async def image(caller: Caller, text: str) -> View:
-    flags, rest = split_flags(text)
+    flags, rest = leading_flags(text)
     return await start("task", caller, f"{flags}--image={rest}")
 
 

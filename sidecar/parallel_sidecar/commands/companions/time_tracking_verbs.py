@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from parallel_sidecar.commands.assignment import CONTEXT_CHARS, read_request, split_flags
+from parallel_sidecar.commands.assignment import CONTEXT_CHARS, leading_flags, read_request
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.companions import time_tracking_setup as setup
 from parallel_sidecar.commands.companions.time_tracking_view import status_view
@@ -94,7 +94,7 @@ async def _group(tracker: Tracker, _: Caller, text: str, __: Dialog) -> View:
 
 
 async def _start(tracker: Tracker, caller: Caller, text: str, dialog: Dialog) -> View:
-    flags, rest = split_flags(text)
+    flags, rest = leading_flags(text)
     wanted, *more = re.split(r"\s+(?=--[a-z])", rest, maxsplit=1)
     request, ledger = read_request(" ".join([flags, *more]).strip(), may_ask=True), tracker.ledger
     async with tracker.visit() as visit:

@@ -4,7 +4,8 @@ from typing import Any
 
 from parallel_sidecar.commands.command import Argument, Caller, Command, first_word, fixed
 from parallel_sidecar.commands.deck.driving import started
-from parallel_sidecar.commands.deck.naming import idea_meant, idea_names, split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
+from parallel_sidecar.commands.deck.naming import idea_meant, idea_names
 from parallel_sidecar.deliberation.clerk import Clerk
 from parallel_sidecar.deliberation.files.idea import Idea, Stage
 from parallel_sidecar.deliberation.files.signoffs import STATUSES, Signoff

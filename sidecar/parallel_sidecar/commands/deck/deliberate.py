@@ -5,7 +5,7 @@ import functools
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.commands.deck import participants
 from parallel_sidecar.commands.deck.driving import started
-from parallel_sidecar.commands.deck.naming import split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.deliberation import freshness, kickoff
 from parallel_sidecar.deliberation.files.deck import Deck

@@ -4,7 +4,8 @@ import asyncio
 from typing import Any
 
 from parallel_sidecar.commands.command import Caller, first_word
-from parallel_sidecar.commands.deck.naming import idea_meant, idea_names, split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
+from parallel_sidecar.commands.deck.naming import idea_meant, idea_names
 from parallel_sidecar.deliberation.clerk import Clerk
 from parallel_sidecar.deliberation.deliberations import Drive, Narrowing
 from parallel_sidecar.deliberation.files.idea import Idea

@@ -3,7 +3,8 @@
 import itertools
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.commands.deck.naming import idea_meant, idea_names, split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
+from parallel_sidecar.commands.deck.naming import idea_meant, idea_names
 from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.deliberation.files.document import Document, quoted, words_of
 from parallel_sidecar.deliberation.files.idea import Idea, Stage

@@ -2,7 +2,7 @@
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
 from parallel_sidecar.commands.deck import participants
-from parallel_sidecar.commands.deck.naming import split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
 from parallel_sidecar.deliberation import freshness
 from parallel_sidecar.deliberation.files.deck import ROSTER, RULES, Deck
 from parallel_sidecar.deliberation.files.quorum import FLOOR

@@ -3,7 +3,8 @@
 import functools
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.commands.deck.naming import idea_meant, split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
+from parallel_sidecar.commands.deck.naming import idea_meant
 from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.errands import with_progress

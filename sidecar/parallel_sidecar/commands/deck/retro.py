@@ -3,7 +3,7 @@
 import re
 
 from parallel_sidecar.commands.command import Argument, Caller, Command
-from parallel_sidecar.commands.deck.naming import split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
 from parallel_sidecar.deliberation.files.deck import IDEAS, PROMPT, Deck
 from parallel_sidecar.deliberation.files.document import Value, compose, sections_text
 from parallel_sidecar.deliberation.files.idea import Idea

@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 from parallel_sidecar.commands.command import Caller, first_word
-from parallel_sidecar.commands.deck.naming import idea_meant, split_flags
+from parallel_sidecar.commands.deck.flags import split_flags
+from parallel_sidecar.commands.deck.naming import idea_meant
 from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.deliberation.budget import Allowance, allowances, preview_of
 from parallel_sidecar.deliberation.files.deck import Deck

@@ -4,7 +4,7 @@ import re
 
 from pydantic import ValidationError
 
-from parallel_sidecar.commands.assignment import CONTEXT_CHARS, read_request, split_flags
+from parallel_sidecar.commands.assignment import CONTEXT_CHARS, leading_flags, read_request
 from parallel_sidecar.commands.command import Caller
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.github import Issue
@@ -58,7 +58,7 @@ async def plan(caller: Caller, text: str, dialog: Dialog) -> View:
 
 def _card_and_rest(names: Names, text: str) -> tuple[Card, str]:
     """What belongs to the card's title is taken off first, so that it is never read as a flag."""
-    flags, rest = split_flags(text)
+    flags, rest = leading_flags(text)
     for before, after in (("", text), (flags, rest)):
         try:
             card, more = names.leading(after)
