@@ -8,7 +8,7 @@ from parallel_sidecar.models.chat import Message
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.text import clip, one_line
 from parallel_sidecar.team.board import Member
-from parallel_sidecar.tree.disk import is_secret
+from parallel_sidecar.tree.disk import names_a_secret
 from parallel_sidecar.tree.hunks import Lines
 from parallel_sidecar.tree.text import patch
 
@@ -75,8 +75,7 @@ def _target(arguments: str) -> str:
 
 def _unless_secret(call: str, text: str, size: int) -> str:
     """The human let the agent's model see it, and the review model may be at another provider."""
-    is_named = any(map(is_secret, re.findall(r"[\w.~#-]+", call[:20_000])))
-    return "(left out: it names a likely secret)" if is_named else clip(text, size)
+    return "(left out: it names a likely secret)" if names_a_secret(call) else clip(text, size)
 
 
 def change_record(journal: Journal, change: e.FileChanged) -> str:

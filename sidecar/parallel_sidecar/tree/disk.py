@@ -48,6 +48,11 @@ def is_secret(path: str) -> bool:
     return bool(_SECRET.match(name)) and not _TEMPLATE.search(name)
 
 
+def names_a_secret(text: str) -> bool:
+    """Whether any word of a command or a call is such a file's name."""
+    return any(map(is_secret, re.findall(r"[\w.~#-]+", text[:20_000])))
+
+
 def scratch_name() -> str:
     return f".parallel-{secrets.token_hex(8)}.tmp"
 

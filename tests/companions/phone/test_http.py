@@ -95,6 +95,7 @@ def test_each_kind_of_visitor_has_its_own_commands_and_no_secret_is_kept(project
     for line in (
         *("/settings", "/approvals yolo", "/shell", "/phone pair", "/task x", "Do it", "@a1 x", "/undo a1"),
         *("/shutdown", "/show-task a1", "/reply 1", " /tasks", "/TASKS", "/timeline a1 raw", "/timeline RAW"),
+        "/seen a1@elsewhere",
     ):
         assert device.post("act", line=line).status_code == 403, line
         assert device.post("watch", line=line).status_code == 403, line
@@ -118,6 +119,38 @@ def test_each_kind_of_visitor_has_its_own_commands_and_no_secret_is_kept(project
     for secret in (reader.secret, device.secret, f'"{pin}"', f"{pin[:3]} {pin[3:]}"):
         assert secret.encode() not in kept
     assert (project.state / "phone.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_link_reads_no_stash_no_lost_commit_and_no_secret_that_an_agent_read(project, human, visit):
+    project.commit({"app.py": "password = 'hunter2'\n", ".gitignore": "local.ini\n"})
+    lost = project.git("rev-parse", "HEAD").strip()
+    project.write("app.py", rows(1))
+    project.git("commit", "--quiet", "--all", "--amend", "--no-edit")
+    project.write("local.ini", "hunter2\n")
+    project.git("stash", "--quiet", "--all")
+    reader = visit()
+    for word in (lost, "stash^3", "--kept stash^3"):
+        assert "current branch" in reader.first(f"/diff {word}")["view"]["text"]
+    assert "+row_000" in json.dumps(reader.first("/diff commit"))
+
+    project.write(".env", "A=hunter2\n")
+    agent, live = project.model.puppet("Look around"), reader.watch("/timeline")
+    human.text("/approvals yolo")
+    human.text("/task Look around")
+    agent.waiting()
+    next(news for news in live if "view" in news)
+    for tool, arguments in (
+        ("read_file", {"path": ".env"}),
+        ("search", {"pattern": "A=h"}),
+        ("run_command", {"command": "cat .env"}),
+    ):
+        assert "hunter2" in agent.call(tool, **arguments)
+    agent.call("read_file", path="app.py")
+    seen = json.dumps(reader.first("/timeline a1"))
+    assert seen.count("not shown on a phone") == 3 and "row_000" in seen
+    while "row_000" not in (news := json.dumps(next(live))):
+        seen += news
+    assert "hunter2" not in seen + news
 
 
 def test_a_pin_pairs_once_and_revoking_ends_the_stream(human, visit):

@@ -10,7 +10,7 @@ from parallel_sidecar.commands.companions.phone_feed import PhoneFeed
 from parallel_sidecar.companions.phone.access import Refused
 from parallel_sidecar.companions.phone.web import Emit, Json
 from parallel_sidecar.protocol.methods import DocumentPiece, Ready, Secret, Terminal
-from parallel_sidecar.protocol.views import Action, ListView, View
+from parallel_sidecar.protocol.views import Action, DiffView, ListView, MessageView, View
 from parallel_sidecar.team.prompts import ALWAYS
 from parallel_sidecar.team.seat import Approvals, Seat
 
@@ -26,7 +26,8 @@ _READING = {
 _ACTING = {
     "send": r" \S+( .*)?",
     "answer": r" [0-9]+( .*)?",
-    **dict.fromkeys(("pause", "resume", "stop", "seen"), r"( \S+)?"),
+    **dict.fromkeys(("pause", "resume", "stop"), r"( \S+)?"),
+    "seen": r" [^\s@]+",  # With an @, it is another workspace's task.
 }
 
 
@@ -71,6 +72,8 @@ class PhoneDesk:
         # Unattended, a look changes nothing: it does not even count a result as seen.
         seat = Seat(self._opener.seat.env, attended=False)
         view = await self._run(seat, re.sub(r"^/tasks", "/tasks --here", line))  # No other workspace's.
+        if isinstance(view, DiffView) and not await self._is_on_the_branch(view):
+            return MessageView(level="error", text="A phone shows only the commits of the current branch.")
         if not isinstance(view, ListView):
             return view
         view.subtitle = view.subtitle and view.subtitle.replace("--here ", "")
@@ -79,6 +82,14 @@ class PhoneDesk:
         elif line == "/agents":  # The page has no room for another tab.
             view.actions.append(Action(title="Claims and notes", command="/board"))
         return view
+
+    async def _is_on_the_branch(self, view: DiffView) -> bool:
+        """A stash can hold ignored files, and the reflog a password that was amended away."""
+        commit = re.match(r"/diff ([0-9a-f]{12})(?: |$)", view.refresh or "")
+        if not commit or self._opener.workspace.isolation.worktrees.named(commit[1]):
+            return True
+        fork = await self._opener.tree.git.past.fork(commit[1])
+        return bool(fork and fork[1].startswith(commit[1]))
 
     async def _run(self, seat: Seat, line: str) -> View:
         opener = self._opener

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import time
 from collections.abc import Awaitable, Callable
 
@@ -9,7 +10,8 @@ from parallel_sidecar.commands.team_state import team_state
 from parallel_sidecar.commands.timeline import entries
 from parallel_sidecar.companions.phone.web import Emit, Json
 from parallel_sidecar.protocol.events import Event, Streamed
-from parallel_sidecar.protocol.views import DiffView, ListView, TimelineView, View
+from parallel_sidecar.protocol.views import DiffView, Entry, ListView, TimelineView, View
+from parallel_sidecar.tree.disk import names_a_secret
 from parallel_sidecar.workspace import Workspace
 
 SHOWN_ENTRIES = 300
@@ -19,6 +21,8 @@ MAX_BACKLOG = 2000
 GATHER_SECONDS, HEARTBEAT_SECONDS = 0.15, 20
 REST = 8
 """Making a view again is followed by a rest of so many times its length, for the agents' sake."""
+_SOURCES = re.compile(r"^== .*|^[^:\n]+(?=:\d+:)", re.MULTILINE)
+"""Where a tool's result names the file that it quotes: above a reading, and before a match."""
 
 
 class PhoneFeed:
@@ -29,6 +33,7 @@ class PhoneFeed:
         self._team_changed = True
         self._sent: Json = {}
         self._rest = GATHER_SECONDS
+        self._veiled: set[str] = set()
 
     async def run(self, emit: Emit) -> None:
         """Until it is cancelled."""
@@ -68,7 +73,7 @@ class PhoneFeed:
         events, self._events = self._events, []
         if isinstance(view, TimelineView) and len(events) <= MAX_BACKLOG:
             own = [event for event in events if event.agent and view.agent in (None, event.agent)]
-            added = [entry.as_json() for event in own for entry in entries(self._workspace, event)]
+            added = [self._veil(one).as_json() for event in own for one in entries(self._workspace, event)]
             return view, {"entries": added} if added else {}
         if isinstance(view, TimelineView) or (isinstance(view, ListView) and self._team_changed):
             began = time.monotonic()
@@ -85,10 +90,20 @@ class PhoneFeed:
             self._sent.pop("view", None)
             if len(view.entries) > SHOWN_ENTRIES:
                 view.title += f" · the last {SHOWN_ENTRIES} entries"
-                view.entries = view.entries[-SHOWN_ENTRIES:]
+            view.entries = list(map(self._veil, view.entries[-SHOWN_ENTRIES:]))
         elif isinstance(view, DiffView):
             _cut(view)
         return view
+
+    def _veil(self, entry: Entry) -> Entry:
+        """The human let an agent read a secret file, and not whoever has the link."""
+        if entry.kind not in ("tool", "command"):
+            return entry
+        if any(map(names_a_secret, {entry.title, *_SOURCES.findall(entry.body)})):
+            self._veiled.add(entry.id)  # Its later pieces have no title.
+        if entry.id in self._veiled and entry.body:
+            entry.body = "" if entry.update == "append" else "(not shown on a phone: a likely secret)"
+        return entry
 
     def _state(self) -> Json:
         # What happened while the view was being made is still to be shown.
