@@ -8,7 +8,7 @@ import pytest
 from parallel_sidecar.companions.rendered import source_of
 from tests.support.project import eventually
 
-PLAN = "# Plan\n\nFirst this.\n\n```\n# no heading\n```\n\n## Risks\n\nIt may fail.\n"
+PLAN = "# Plan\n\nFirst this.\n\n```\n# no heading\n```\n#tag\n## Risks\n\nIt may fail.\n\nEnd\n---\n"
 
 
 def test_a_notepad_reaches_no_agent_until_it_is_sent(project, arrive):
@@ -42,6 +42,18 @@ def test_an_edit_keeps_what_was_saved_meanwhile_and_a_page_outlives_its_task(pro
     assert 'no task "a9"' in human.failure("/notepad a9") and "Usage" in human.failure("/notepad a1 --sned")
 
     file = Path(project.data("notepad", "a1")["file"])
+    file.write_bytes(saved := b"\xef\xbb\xbf    caf\xe9\r\n")
+    human.text("/notepad a1 --force is needed")
+    human.reply(human.run("/notepad a1 --edit")["input"]["value"] + "!")
+    assert file.read_bytes() == (saved := saved + b"\r\n--force is needed!\r\n")
+    for text, cause in (("x" * 100_000, "limit of 100 kB"), ("a\0b", "NUL")):
+        assert cause in human.failure(f"/notepad a1 {text}")
+        human.run("/notepad a1 --edit")
+        assert cause in human.reply(text)["problem"] and human.view["input"]["value"] == text
+    assert file.read_bytes() == saved
+    file.write_bytes(b"one\r")
+    human.text("/notepad a1 two")
+    assert file.read_bytes() == b"one\r\rtwo\r"
     file.write_text("x" * 100_001)
     assert "limit of 100 kB" in human.failure("/notepad a1 --send")
     agent.finish()
@@ -58,17 +70,20 @@ def test_a_passage_goes_to_the_agent_that_wrote_it(project, arrive):
     assert "does not exist yet" in human.failure("/canvas plan.md")
     assert "no Markdown file" in human.failure("/canvas app.py")
     assert "No agent is writing README.md" in human.failure("/passage README.md:1 Why?")
+    assert "There is no plan.md" in human.failure("/passage plan.md:1 Why?")
     writer.call("write_file", path="plan.md", content=PLAN)
     other.call("read_file", path="plan.md")
     other.call("edit_file", path="plan.md", old_string="First this.", new_string="First that.")
 
     view = human.run("/canvas")
     assert (view["file"], "First that." in view["markdown"]) == (str(project.root / "plan.md"), True)
-    assert [action["title"] for action in view["actions"]] == ["Ask about “Plan”…", "Ask about “Risks”…"]
+    assert [action["title"] for action in view["actions"]] == [
+        f"Ask about “{title}”…" for title in ("Plan", "Risks", "End")
+    ]
     assert "Sent to a1" in human.text(view["actions"][1]["command"] + " How likely?")
     eventually(
         lambda: (
-            "How likely?\n\nThis is about plan.md:9-11:\n> ## Risks\n> \n> It may fail."
+            "How likely?\n\nThis is about plan.md:9-12:\n> ## Risks\n> \n> It may fail."
             in writer.requests[-1].news
         )
     )

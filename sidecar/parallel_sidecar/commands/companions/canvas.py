@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 
 from parallel_sidecar.commands.authors import agents_at, reachable, tell
 from parallel_sidecar.commands.command import Argument, Caller, Command, Place
@@ -17,6 +18,7 @@ from parallel_sidecar.tree.disk import is_secret
 SUFFIXES = (".md", ".markdown")
 MAX_SHOWN_CHARS, MAX_PASSAGE_CHARS, MAX_SECTIONS = 200_000, 20_000, 30
 _SHOWN = "--shown="
+_HEADING, _UNDERLINE = re.compile(r" {0,3}#{1,6}(?:\s|$)"), re.compile(r" {0,3}(?:=+|--+)\s*")
 
 
 async def canvas(caller: Caller, name: str | None) -> View:
@@ -25,8 +27,10 @@ async def canvas(caller: Caller, name: str | None) -> View:
         return await canvas(caller, next(iter(written))) if len(written) == 1 else _listing(written)
     file = caller.path(name)
     if not file.is_file():  # The name may be that of a worktree's file.
-        there = [one for one in _written(caller) if one.endswith(f"/{name}")]
-        file = caller.path(there[0]) if len(there) == 1 else file
+        there = {one: member for one, member in _written(caller).items() if one.endswith(f"/{name}")}
+        if len(there) > 1:
+            return _listing(there)
+        file = caller.path(next(iter(there), name))
     caller = await caller.toward(str(file))
     path = caller.tree.disk.resolve(str(file))
     if not path.lower().endswith(SUFFIXES):
@@ -60,6 +64,8 @@ async def passage(caller: Caller, place: Place, question: str | None) -> View:
     path, shown, is_placed = place.path, None, True
     if is_secret(path):
         raise ParallelError(f"{path} is likely a secret, so it is not sent to a model.")
+    if path not in caller.buffers and not (caller.tree.root / path).is_file():
+        raise ParallelError(f"There is no {visible(path)} here. A worktree's file takes its whole path.")
     if question and question.startswith(_SHOWN):
         shown, question = _split_shown(question)
         found = source_of(shown, caller.lines(path), place.lines.start)
@@ -135,7 +141,12 @@ def _listing(written: dict[str, Member]) -> View:
 def _sections(lines: list[str]) -> list[tuple[str, int, int]]:
     """For a client in which nothing can be selected. Lines count from one."""
     code = {number for fence in inert.fences(lines) for number in fence}
-    starts = sorted({0, *(n for n, line in enumerate(lines) if line.startswith("#") and n not in code)})
+    headings = {
+        n
+        for n, (above, line, below) in enumerate(zip(["", *lines], lines, [*lines[1:], ""], strict=False))
+        if _HEADING.match(line) or (line.strip() and not above.strip() and _UNDERLINE.fullmatch(below))
+    }
+    starts = sorted({0, *(headings - code)})
     return [
         (visible(one_line(title.lstrip("# "), 30)), start + 1, end)
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)

@@ -1,6 +1,7 @@
 """`/notepad`: the human's own page about a task, which can be sent as a prompt."""
 
 import functools
+import re
 import time
 
 from parallel_sidecar.commands.authors import tell
@@ -21,19 +22,23 @@ from parallel_sidecar.protocol.views import (
     View,
 )
 
+_USAGE = "Usage: /notepad <task> [--send | --edit | a text to add]"
+
 
 async def notepad(caller: Caller, name: str | None, text: str | None) -> View:
     if not name:
         return _listing(caller)
-    if name.startswith("--") and text:
+    if name.startswith("--"):
+        if not text:
+            raise ParallelError(_USAGE)
         name, text = text, name
     task = caller.workspace.isolation.tasks.find(name)
     page = Notepad.of(caller.workspace.state, task)
     if text in ("--send", "--edit"):
         script = _send if text == "--send" else _edit
         return await caller.dialogs.begin(functools.partial(script, caller, task, page))
-    if text and text.startswith("--"):
-        raise ParallelError(f"Usage: /notepad {task.id} [--send | --edit | a text to add]")
+    if text and re.fullmatch(r"--\w+|--(send|edit)\s.*", text, re.DOTALL):  # A note may begin with a flag.
+        raise ParallelError(_USAGE)
     page.add(text or "")
     data = {"task": task.id, "file": str(page.file)}
     if text:
@@ -76,9 +81,17 @@ async def _send(caller: Caller, task: Task, page: Notepad, dialog: Dialog) -> Vi
 async def _edit(caller: Caller, task: Task, page: Notepad, dialog: Dialog) -> View:
     if not dialog.is_drawn:
         raise ParallelError(f"Open {page.file} in an editor.")
-    field = Input(label="Only you see it", value=(before := page.read()).rstrip("\n"), multiline=True)
-    if page.replace(before, await dialog.ask(f"Notepad of {task.id}", field=field)):
-        return MessageView(text=f"Saved the notepad of {task.id}.")
+    before = page.read()
+    text, problem = before.rstrip("\n"), None
+    while True:
+        field = Input(label="Only you see it", value=text, multiline=True)
+        text = await dialog.ask(f"Notepad of {task.id}", field=field, problem=problem)
+        try:
+            if page.replace(before, text):
+                return MessageView(text=f"Saved the notepad of {task.id}.")
+            break
+        except ParallelError as error:  # What was typed stays in the field.
+            problem = str(error)
     return MessageView(
         level="warning", text="The notepad was changed meanwhile, so your text is added at its end."
     )
