@@ -56,7 +56,8 @@ def test_the_token_is_asked_for_and_reaches_only_the_app(project, arrive, app):
         project.commit({".parallel/config.json": planted.replace(TOKEN, "x" * 32)})
         project.env |= {"HTTP_PROXY": elsewhere.address, "ALL_PROXY": elsewhere.address, "MINE": TOKEN}
         human = arrive(name="VS Code", secrets={}, terminal=False, hub=False)
-        assert "is off" in human.failure(SYNC)
+        assert "is off" in human.failure(SYNC) and "no token yet" in human.failure("/time-tracking on")
+        assert app.address in arrive(steps=False).failure(f"/time-tracking connect {app.server_port}")
         assert TOKEN not in human.failure(f"/time-tracking {TOKEN}") + human.failure(
             f"/time-tracking connect {TOKEN}"
         )

@@ -74,7 +74,7 @@ def test_in_the_hub_the_wizard_leads_to_a_finished_task(newcomer):
     hub.type(ctrl("z"), ctrl("z"), "undone")
     hub.sees("› undone")
     assert KEY not in hub.written
-    hub.type(ctrl("c"), f"/status {KEY}\r", ctrl("d"))
+    hub.type(ctrl("c"), f"/status {KEY}\r", f"/time-tracking connect {'t0' * 16}\r", ctrl("d"))
     assert hub.ended() == 0
     assert json.loads((newcomer.home / ".parallel/history.json").read_text()) == ["Say hello"]
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from parallel_sidecar.terminal.connection import Connection
 
 KEPT_LINES = 500
 MAX_LINE_CHARS = 20_000
+# A setting may be the value of an environment variable, and a token in the wrong place is not known yet.
+_UNKEPT = re.compile(r"\s*/(settings|time-tracking\s.*[a-z0-9]{32})", re.IGNORECASE | re.DOTALL)
 
 
 class History:
@@ -20,8 +23,7 @@ class History:
         """Oldest first."""
 
     async def add(self, line: str, connection: Connection) -> None:
-        # A setting may be the value of an environment variable.
-        if line.lstrip().lower().startswith("/settings") or await connection.may_hold_a_key(line):
+        if _UNKEPT.match(line) or await connection.may_hold_a_key(line):
             return
         self.lines = _with(self.lines, line)
         if len(line) <= MAX_LINE_CHARS:

@@ -19,8 +19,9 @@ async def connect(tracker: Tracker, caller: Caller, text: str, dialog: Dialog) -
     address = connection.address_in(text or (saved.address if saved else ""))
     if not dialog.is_drawn:
         raise ParallelError(
-            f"The token is typed in a terminal or an editor. Without either, write it to {SETTING}.token in "
-            f"{config_file(caller.seat.env)}, and run /time-tracking on."
+            "The token is typed in a terminal or an editor. Without either, add "
+            f'"{SETTING}": {{"address": "{address}", "token": "…"}} to {config_file(caller.seat.env)}, '
+            "and run /time-tracking on."
         )
     token = await _working_token(caller, dialog, address)
     is_kept = await _give_to_editor(caller, dialog, Connection(address, token))
@@ -71,6 +72,8 @@ async def _give_to_editor(caller: Caller, dialog: Dialog, given: Connection) -> 
 
 
 async def switch_on(tracker: Tracker, caller: Caller, _: str, __: Dialog) -> View:
+    if not connection.saved(caller.workspace.team.layers, caller.seat):
+        raise ParallelError("There is no token yet. /time-tracking connect asks for it.")
     connection.connection_of(caller.workspace.team.layers, caller.seat)
     tracker.switch_on(caller.workspace.lanes, caller.seat)
     try:
