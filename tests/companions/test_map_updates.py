@@ -139,6 +139,17 @@ def test_a_refusal_names_the_operation_and_the_cause(operation, cause):
         change(chart, insert("fine"), operation)
 
 
+def test_an_order_that_the_human_made_and_a_value_that_they_confirmed_stay():
+    chart = change(Chart(), insert("a"), insert("b", status="done"), insert("c"))
+    edits = {"op": "move", "id": "b", "before": "a"}, {"op": "update", "id": "b", "status": "done"}
+    chart = change(chart, *edits, by_human=True)
+    with pytest.raises(ParallelError, match="The human placed b"):
+        change(chart, {"op": "move", "id": "a", "before": "b"})
+    with pytest.raises(ParallelError, match="The human set its status"):
+        change(chart, {"op": "update", "id": "b", "status": "open"})
+    assert [one.id for one in change(chart, {"op": "move", "id": "a"}).records] == ["b", "c", "a"]
+
+
 def test_a_map_has_a_size_and_a_depth():
     chain = [insert(f"n{n}", f"n{n - 1}" if n else None) for n in range(updates.MAX_DEPTH + 1)]
     with pytest.raises(ParallelError, match="12 levels deep"):

@@ -53,7 +53,7 @@ def test_the_map_is_edited_and_outlasts_the_sidecar_and_its_journal(project, arr
     project.commit({"app.py": rows(20)})
     human = arrive()
     assert "No ideas yet" in human.text("/map")
-    for line in ("add Shop", "add --under=n1 Cart", "add --under=Shop Pay", "add --after=n2 Tax rules"):
+    for line in ("add Shop", "add --under=n1 Cart", "add Pay --under=Shop", "add --after=n2 Tax rules"):
         human.text(f"/map {line}")
     assert outline(human) == "Shop(Cart Tax rules Pay)"
     for move, result in {
@@ -80,6 +80,7 @@ def test_the_map_is_edited_and_outlasts_the_sidecar_and_its_journal(project, arr
     assert "has no line 21" in human.failure("/map link n3 app.py:21")
     assert "outside the workspace" in human.failure("/map link n3 ../other.py:1")
     assert "http(s) URL" in human.failure("/map link n3 file:///app.py")
+    assert "http(s) URL" in human.failure("/map link n3 http://")
     human.run("/map-link app.py:5")
     human.reply("n3")
     project.write("app.py", "import os\n\n" + rows(20))
@@ -147,6 +148,10 @@ def test_a_branch_starts_a_task_and_shows_its_state_and_exports_keep_text_as_tex
     human.text("/map export docs/map.json")
     assert list(json.loads(project.read("docs/map.json"))) == ["version", "revision", "records", "relations"]
     assert "exists already" in project.prl("map", "export", "json", "app.py").stderr
+    assert human.text("/map export --yes json docs/map.json") == "Exported to docs/map.json."
+    assert human.text('/map export "my map.md"') == "Exported to my map.md."
+    assert '"jsn" is not one of' in human.failure("/map export jsn map.json")
+    assert "Usage" in human.failure("/map export json --force map.json")
 
 
 def test_an_agent_records_its_reasoning_and_cannot_overrule_the_human(project, arrive):
@@ -228,9 +233,11 @@ def test_a_graph_goes_with_its_agent_and_never_to_the_next_with_that_alias(tmp_p
     journal.record(Pruned(agents=["a1", "a2"]))
     recorded("a3")
     assert (len(plain.read().records), len(edited.read().records)) == (0, 1)
-    assert (
-        not MapFile(journal, board, board.members["a3"].model_copy(update={"started_at": 1})).read().records
-    )
+    heir = MapFile(journal, board, board.members["a2"].model_copy(update={"started_at": 1}))
+    assert not heir.read().records
+    kept = edited.file.read_text()
+    heir.write(heir.read())
+    assert [file.read_text() for file in heir.file.parent.glob("a2-*.json")] == [kept]
     journal.close()
 
 

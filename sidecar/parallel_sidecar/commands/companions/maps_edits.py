@@ -41,6 +41,8 @@ class Editor:
 
     async def add(self, text: str) -> View:
         place: dict[str, str | None] = {}
+        if not text.startswith("--") and (last := re.search(r"\s(--(?:under|after)=\S+)$", text)):
+            text = f"{last[1]} {text[: last.start()]}"
         if flag := re.match(r"--(under|after)[= ]", text):
             near, text = self._named(text[flag.end() :], whole=False)
             after = {"parent": near.parent, "before": self._sibling(near, 1)}
@@ -210,11 +212,12 @@ class Editor:
         return await send(self._caller, self._member.alias, about)
 
     async def export(self, text: str) -> View:
-        is_agreed, text = text.endswith("--yes"), text.removesuffix("--yes").strip()
-        form, name = first_word(text)
-        if form.lower() not in exports.FORMATS and (
-            implied := exports.SUFFIXES.get(Path(text).suffix.lower())
-        ):
+        text, is_agreed = re.subn(r"(?<!\S)--yes(?:\s+|$)", "", text)
+        form, name = first_word(text := text.strip())
+        if name.startswith("--") or form.startswith("--"):
+            raise ParallelError(self._usage)
+        is_one_name = not name or text[0] in "\"'"  # Or else a mistyped format would become part of it.
+        if is_one_name and (implied := exports.SUFFIXES.get(Path(text.strip("\"'")).suffix.lower())):
             form, name = implied, text
         if not form and not self._dialog.is_drawn:
             form = "markdown"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from parallel_sidecar.protocol.text import visible, well_formed
 from parallel_sidecar.protocol.tours import Quote
 from parallel_sidecar.protocol.wire import Wire
 
@@ -17,6 +18,24 @@ Kind = Literal[
 RelationKind = Literal["supports", "challenges", "fits"]
 Status = Literal["open", "active", "blocked", "done", "accepted", "rejected"]
 Confidence = Annotated[float, Field(ge=0, le=1)]
+
+
+def as_text(given: str) -> str:
+    return visible(well_formed(given.strip()))
+
+
+def as_line(given: str) -> str:
+    return as_text(" ".join(given.split()))
+
+
+Text = Annotated[str, AfterValidator(as_text)]
+Line = Annotated[str, AfterValidator(as_line)]
+
+
+class _Whole(Wire):
+    """A field with an unknown name is refused, since the next write would drop it."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 class Source(Wire):
@@ -45,8 +64,8 @@ class Source(Wire):
             raise ValueError("a source is a url, or a path with a line")
         if len(self.label) > 1000 or not self.label.isprintable():
             raise ValueError("a source is one line of at most 1,000 characters")
-        if self.url and (urlsplit(self.url).scheme not in ("http", "https") or " " in self.url):
-            raise ValueError("a url begins with http:// or https://, and holds no space")
+        if self.url and not (re.fullmatch(r"(?i)https?://[^ ]+", self.url) and urlsplit(self.url).hostname):
+            raise ValueError("a url begins with http:// or https:// and a host, and holds no space")
         return self
 
     @property
@@ -54,11 +73,11 @@ class Source(Wire):
         return self.url or f"{self.path}{f':{self.line}' if self.line else ''}"
 
 
-class Record(Wire):
+class Record(_Whole):
     id: str
     parent: str | None = None
-    title: str
-    detail: str = ""
+    title: Line
+    detail: Text = ""
     kind: Kind
     status: Status = "open"
     confidence: Confidence | None = None
@@ -73,19 +92,19 @@ class Record(Wire):
         return [fact for fact in (self.kind, self.status, sure) if fact not in ("idea", "open", "")]
 
 
-class Relation(Wire):
+class Relation(_Whole):
     id: str
     source: str
     target: str
     kind: RelationKind
-    rationale: str = ""
+    rationale: Line = ""
 
     @property
     def claim(self) -> str:
         return f"{self.source} {self.kind} {self.target}"
 
 
-class Document(Wire):
+class Document(_Whole):
     version: int = VERSION
     revision: int = 0
     records: list[Record] = []
@@ -121,7 +140,7 @@ class Document(Wire):
         return [*self.elders(parent), parent] if parent else []
 
 
-class Removal(Wire):
+class Removal(_Whole):
     """What the human removed in one go: a branch with its relations, or one relation."""
 
     records: list[Record] = []
@@ -146,6 +165,11 @@ class Chart(Document):
     """The agent that was started from a record, and when."""
     anchors: dict[str, dict[str, Quote]] = {}
     """What a source's line held when it was linked, by record and by the source's label."""
+
+    @property
+    def has_human_work(self) -> bool:
+        edited = any(one.user_edited for one in self.records)
+        return bool(edited or self.user_relations or self.removals or self.tasks)
 
     def document(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Document.model_fields), exclude_none=True)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import get_args
 
 from parallel_sidecar.companions.maps import anchors, updates
-from parallel_sidecar.companions.maps.document import VERSION, Chart, Kind
+from parallel_sidecar.companions.maps.document import Chart, Kind
+from parallel_sidecar.companions.maps.reading import read_chart
 from parallel_sidecar.config.files import replace_file
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.store import Journal
@@ -22,27 +23,13 @@ class MapFile:
         self.file = journal.file.parent / "maps" / f"{member.alias if member else 'ideas'}.json"
         self._owner = member.started_at if member else 0
         self.kinds: Sequence[Kind] = get_args(Kind)[1:] if member else ("idea",)
+        self._earlier: Chart | None = None
+        """What the file holds, if that is the graph of an earlier agent with this alias."""
 
     def read(self) -> Chart:
-        try:
-            stored = json.loads(self.file.read_bytes())
-            if stored["version"] > VERSION:
-                raise ParallelError(f"{self.file} was written by a newer Parallel. Upgrade Parallel.")
-            chart = Chart.model_validate(stored)
-            if len({one.id for one in chart.records}) != len(chart.records):
-                raise ValueError
-            ids = {record.id for record, _ in chart.outline()}
-            if len(ids) < len(chart.records) or any({r.source, r.target} - ids for r in chart.relations):
-                raise ValueError
-        except FileNotFoundError:
-            return Chart(owner=self._owner)
-        except OSError as error:
-            raise ParallelError(f"{self.file} cannot be read: {error.strerror}.") from None
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise ParallelError(
-                f"{self.file} is damaged. Repair it, or move it away to start anew."
-            ) from None
-        return chart if chart.owner == self._owner else Chart(owner=self._owner)
+        chart = read_chart(self.file)
+        self._earlier = chart if chart and self.member and chart.owner != self._owner else None
+        return chart if chart and not self._earlier else Chart(owner=self._owner)
 
     def update(
         self,
@@ -66,6 +53,9 @@ class MapFile:
     def write(self, chart: Chart) -> None:
         if not self.file.exists():
             self._forget_the_pruned()
+        elif self._earlier and self._earlier.has_human_work:
+            aside = self.file.with_stem(f"{self.file.stem}-{self._earlier.owner:.0f}")
+            replace_file(aside, json.dumps(self._earlier.as_json()))
         replace_file(self.file, self._journal.keys.hide(json.dumps(chart.as_json())))
         self._journal.announce(MapChanged(alias=self.member.alias if self.member else ""))
 
@@ -74,8 +64,7 @@ class MapFile:
         for file in self.file.parent.glob("a*.json"):
             if (member := self._board.members.get(file.stem)) and member.pruned:
                 try:
-                    chart = MapFile(self._journal, self._board, member).read()
-                    if not (chart.user_relations or any(one.user_edited for one in chart.records)):
+                    if (chart := read_chart(file)) and not chart.has_human_work:
                         file.unlink()
                 except (ParallelError, OSError):
                     continue

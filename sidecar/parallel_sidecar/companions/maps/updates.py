@@ -17,9 +17,10 @@ from parallel_sidecar.companions.maps.document import (
     Removal,
     Source,
     Status,
+    as_line,
+    as_text,
 )
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.protocol.wire import Wire
 
 MAX_RECORDS = MAX_RELATIONS = 500
@@ -30,7 +31,7 @@ MAX_CHARS = {"title": 200, "detail": 4000, "rationale": 500}
 MAX_TEXT = 200_000
 """Of a whole map, which is sent to an editor at each change."""
 KEPT_REMOVALS, KEPT_BURIED = 20, 5000
-_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 _OF_RECORDS = ("title", "detail", "kind", "status", "confidence", "sources")
 _OF_RELATIONS = ("source", "target", "kind", "rationale")
 _PLACING = ("parent", "before")
@@ -97,7 +98,7 @@ class _Draft:
 
     def insert(self, operation: Operation) -> None:
         chart, name = self.chart, operation.id
-        if not _ID.fullmatch(name):
+        if not ID.fullmatch(name):
             raise ParallelError(
                 "An id is up to 64 letters, digits and _.- and begins with a letter or digit."
             )
@@ -132,7 +133,7 @@ class _Draft:
         given = operation.values(_OF_RECORDS)
         values = {name: value for name, value in given.items() if value != getattr(record, name)}
         self._check(values)
-        self._claim(record, list(values))
+        self._claim(record, list(given if self._by_human else values))  # To confirm a value is to set it.
         for name, value in values.items():
             setattr(record, name, value)
 
@@ -140,7 +141,11 @@ class _Draft:
         operation.values((), _PLACING)
         record = self._record(operation.id)
         self._claim(record, ["parent"])
+        parent, earlier = record.parent, self._placed_before(record)
         self._place(record, operation.parent or None, operation.before or None)
+        passed = earlier ^ self._placed_before(record)
+        if passed and record.parent == parent and not self._by_human:
+            raise ParallelError(f"The human placed {min(passed)}, so the order around it stays.")
 
     def remove(self, operation: Operation) -> None:
         operation.values(())
@@ -224,6 +229,11 @@ class _Draft:
                 f"The human set its {theirs[0]}, which stays. Add a record beside it instead."
             )
 
+    def _placed_before(self, record: Record) -> set[str]:
+        """Its earlier siblings that the human has put there."""
+        siblings = self.chart.children()[record.parent]
+        return {one.id for one in siblings[: siblings.index(record)] if "parent" in one.user_edited}
+
     def _require_agents_own(self, records: list[Record], relations: list[Relation]) -> None:
         theirs = [one.id for one in records if one.user_edited or one.id in self.chart.tasks]
         theirs += [one.id for one in relations if one.id in self.chart.user_relations]
@@ -276,7 +286,7 @@ def _tidy(name: str, value: Any) -> Any:
         return list({source.label: source for source in value}.values())
     if name not in MAX_CHARS:
         return value
-    text = visible(value.strip() if name == "detail" else " ".join(value.split()))
+    text = as_text(value) if name == "detail" else as_line(value)
     if len(text) > MAX_CHARS[name]:
         raise ParallelError(f"A {name} has {MAX_CHARS[name]:,} characters at most, not {len(text):,}.")
     return text
