@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from tests.support.human import Human
-from tests.support.project import eventually, is_running, rows
+from tests.support.project import eventually, is_running, rows, set_row
 from tests.support.worktrees import WorktreeTask, add_remote
 
 
@@ -89,6 +89,18 @@ def test_work_staged_after_a_merge_that_git_refused_is_not_taken_for_gits_own(pr
     project.write("other.py", rows(3))
     assert "uncommitted work in other.py" in project.prl("finish", task.name, "--merge").stderr
     assert project.git("show", ":other.py") == "staged\n"
+
+
+def test_commit_is_advised_only_while_an_agents_lines_are_in_the_way(project, task, arrive):
+    agent, human = project.agent("Raise it"), arrive()
+    agent.call("read_file", path="app.py")
+    agent.call("edit_file", **set_row(20, 1))
+    agent.finish()
+    project.ended("a2")
+    project.write("app.py", rows(30, r20=1, r28=2))
+    assert "/commit takes" in human.text(f"/finish {task.name}")
+    human.text("/commit a2")
+    assert "Commit that first." in human.text(f"/finish {task.name}")
 
 
 def test_removal_keeps_the_work_that_git_does_not_see(project):

@@ -118,11 +118,11 @@ async def obstacle(target: Tree, changed: Collection[str], spared: Collection[st
         return f"The merge would change {some(unsaved)}, where you have unsaved changes. Save and commit."
     dirty = {*await target.git.uncommitted(), *await target.git.hidden_from_status()} - set(spared)
     if shared := _in_the_way(dirty, changed):
-        spans = (span for path in shared & target.records.keys() for span in target.records[path].spans)
+        spans = [span for path in shared for span in await target.hunks(path)]
         how = ": /commit takes the agents' part" * any(span.agent for span in spans)
         return (
-            f"{target.root.name} has uncommitted work in {some(shared)}, which the merge would change. "
-            f"Commit that first{how}."
+            f"The tree {target.root.name} has uncommitted work in {some(shared)}, "
+            f"which the merge would change. Commit that first{how}."
         )
     if ignored := await target.git.ignored([path for path in changed if _is_file_in(target.root, path)]):
         return f"The merge would overwrite {some(ignored)}, which git ignores here. Move that away first."
