@@ -70,6 +70,7 @@ def test_an_arena_is_one_piece_of_news_and_its_merge_closes_the_losers_diff(proj
     nvim.parallel("arenas merge arena1-big")
     nvim.pick("Merge it")
     nvim.sees("Merged arena1-big into main", "keeps the results", without="+row_001")
+    assert "ready" not in nvim.lua("return require('parallel.status').text()")
     messages = nvim.value("execute('messages')")
     assert (messages.count("is done"), messages.count("wants to run")) == (0, 1)
 

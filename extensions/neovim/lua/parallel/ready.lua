@@ -41,6 +41,16 @@ function M.forget(line)
   return #waiting < before
 end
 
+---Its news would lead nowhere.
+---@param task string One that has ended.
+function M.forget_task(task)
+  keep(vim.tbl_filter(function(news)
+    return not vim.iter(news.actions):any(function(action)
+      return action.command:match("^%S+ (%S+)") == task
+    end)
+  end, waiting))
+end
+
 ---@param news? parallel.Ready By default the latest.
 function M.open(news)
   news = news or waiting[1]

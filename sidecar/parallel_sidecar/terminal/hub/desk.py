@@ -134,6 +134,7 @@ class Desk:
         if view["kind"] == "message":
             for task in _ended_by(view):
                 self.pages = [page for page in self.pages if not _is_about(page.view, task)]
+            self.ready = [one for one in self.ready if not _is_outdated(one, view)]
             self.note = drawing.message(view, self.connection.folder)
             self._promise = self.note if "errand" in view.get("data", {}) else self._promise
             if len(drawing.wrapped(self.note, drawing.console.width - 4)) <= NOTE_LINES:
@@ -182,6 +183,14 @@ def _ended_by(message: Json) -> list[str]:
     """One task, or an arena's."""
     facts = message.get("data", {})
     return [facts["task"]] if facts.get("ending") and facts.get("task") else facts.get("ended", [])
+
+
+def _is_outdated(ready: Json, message: Json) -> bool:
+    """Whether the news is of a task or an arena that the message ends."""
+    command, facts = _first_action(ready).get("command", ""), message.get("data", {})
+    if "ended" in facts and command == f"/arenas {facts['arena']}":
+        return True
+    return any(command.split()[1:2] == [task] for task in _ended_by(message))
 
 
 def _is_about(view: Json, task: str) -> bool:

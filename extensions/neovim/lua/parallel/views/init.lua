@@ -117,6 +117,10 @@ function M.run(line, on_success, folder)
       for _, ended in ipairs(tasks_ended_by(view)) do
         list.close_about(ended)
         diff.close_about(ended)
+        ready.forget_task(ended)
+      end
+      if vim.tbl_get(view, "data", "ended") then
+        ready.forget("/arenas " .. vim.tbl_get(view, "data", "arena"))
       end
       turn.wait(sidecar.leave_removed)
       M.show(view)
