@@ -85,8 +85,12 @@ def test_three_participants_go_through_a_block_a_dropout_and_a_fix_up_to_complet
     assert project.git("rev-parse", f"feature/{SLUG}").strip() in panel.read("review/goal-check-02.md")
     assert project.read("app.py") == rows(5)
     assert "Its deliberation is complete" in [row["label"] for row in human.act("Finish")["rows"]]
-    human.act("Merge")
+    human.act("Squash")
     assert project.read("app.py") == rows(5, r1=7, r2=7)
+    assert project.git("log", "-1", "--format=%s") == "Cache the totals\n"
+    shown = "\n".join(map(human.text, ("/changes", "/next", "/board", "/agents")))
+    assert "parley-deck" not in shown
+    assert "done: Set row 2." in shown
 
 
 def test_without_its_journal_after_each_step_an_idea_reaches_the_same_end(project, arrive):

@@ -16,7 +16,7 @@ from parallel_sidecar.commands.command import (
 )
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.hunks import agent_hunks, hunks_at
-from parallel_sidecar.deliberation import FOLDER, PARTICIPANT
+from parallel_sidecar.deliberation import PARTICIPANT, is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import AutocommitSet
 from parallel_sidecar.protocol.text import count, one_line
@@ -88,7 +88,7 @@ async def commit(caller: Caller, word: str | None, rest: str | None) -> View:
         tree = await caller.workspace.tree_of(members[0])
     else:
         await tree.lookout.catch_up()
-        paths = [path for path in tree.records if not path.startswith(f"{FOLDER}/")]  # A deck goes in whole.
+        paths = [path for path in tree.records if not is_in_deck(path)]  # A deck goes in whole.
         authors = {span.author for path in paths for span in await agent_hunks(caller, path)}
         members, message = (
             [_only([m for m in board.members.values() if m.alias in authors], "commit")],

@@ -73,7 +73,7 @@ def _agent_row(caller: Caller, member: Member, alerts: list[Row]) -> Row:
         alerts = [*alerts, Row(id="warning", label=one_line(member.warning, 300), state="warning")]
     actions = [action for action in agent_actions(member) if action.title != "Follow"]
     # A lead's last action is a long wait, of which its status says more.
-    latest = member.detail or (member.is_live and not member.tasks and member.action) or doing(member)
+    latest = member.gist or (member.is_live and not member.tasks and member.action) or doing(member)
     checked = [row for row in verification_rows(member) if row.state != "plain"]
     waiting = [row for row in task_rows(caller.board, member) if not row.agent]
     children = [

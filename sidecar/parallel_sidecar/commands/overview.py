@@ -28,6 +28,7 @@ from parallel_sidecar.commands.team_rows import (
 from parallel_sidecar.commands.team_state import team_state
 from parallel_sidecar.commands.timeline import change_verb
 from parallel_sidecar.config.endpoint import NotSetUp
+from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, NotePosted
 from parallel_sidecar.protocol.text import one_line, visible
@@ -98,6 +99,7 @@ async def show_board(caller: Caller) -> View:
         for m in board.live()
         for path in m.claims
     ]
+    activity = [change for change in board.activity if not is_in_deck(change.path)]
     sections = {
         "Warnings": [row for _, row in warnings(caller.workspace)],
         "Conflicts": conflict_rows(caller),
@@ -112,7 +114,7 @@ async def show_board(caller: Caller) -> View:
             for one in board.contracts(caller.tree.id)
         ],
         "Claims": claims,
-        "File activity": [_activity_row(board, change) for change in reversed(board.activity[-12:])],
+        "File activity": [_activity_row(board, change) for change in reversed(activity[-12:])],
         "Notes": [_note_row(board, note) for note in reversed(board.listed_notes()[-8:])],
     }
     rows = [Row(id=title, label=title, children=rows) for title, rows in sections.items() if rows]
@@ -241,7 +243,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
     )
     children += [
         Row(id=f"file/{p}", label=p, detail="changed", location=_file(member.tree, p))
-        for p in changed_files[:20]
+        for p in [path for path in changed_files if not is_in_deck(path)][:20]
     ]
     children += [
         Row(id=f"loose/{n}", label=f"Left: {one_line(end, 200)}", actions=loose_ends.actions_for(alias, end))

@@ -72,7 +72,7 @@ def worktree_actions(worktree: Worktree | None) -> list[Action]:
 
 
 def doing(member: Member) -> str:
-    return member.detail or (member.status or member.action if member.is_live else "")
+    return member.gist or (member.status or member.action if member.is_live else "")
 
 
 def rating_rows(workspace: Workspace, member: Member) -> list[Row]:

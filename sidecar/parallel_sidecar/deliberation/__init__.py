@@ -3,3 +3,7 @@
 FOLDER = "parley-deck"
 PARTICIPANT = "participant"
 """The role of an agent that takes a turn."""
+
+
+def is_in_deck(path: str) -> bool:
+    return path.startswith(f"{FOLDER}/")

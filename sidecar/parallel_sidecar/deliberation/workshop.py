@@ -26,8 +26,9 @@ class Workshop:
         if not (found := worktree_of(self.isolation, idea)):
             base = idea.implementation.field("base-branch") if idea.implementation else ""
             is_begun = idea.progress not in ("", "in-progress")
+            title = idea.prompt.body("Problem").strip().partition("\n")[0] or idea.slug
             return await self.isolation.take_up(
-                self._seat, self._tree, branch_of(idea), base, must_exist=is_begun
+                self._seat, self._tree, title, branch_of(idea), base, must_exist=is_begun
             )
         await self.isolation.ensure(found, self._seat)
         return found

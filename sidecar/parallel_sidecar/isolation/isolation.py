@@ -91,7 +91,7 @@ class Isolation:
         return Started(await self._enter(seat, worktree, assignment), worktree, remarks)
 
     async def take_up(
-        self, seat: Seat, origin: Tree, branch: str, base: str, *, must_exist: bool
+        self, seat: Seat, origin: Tree, title: str, branch: str, base: str, *, must_exist: bool
     ) -> Worktree:
         """A task without an agent for a named branch, which may exist already, and may have a worktree."""
         env, settings = self.env(seat), self._team.settings(seat)
@@ -108,7 +108,7 @@ class Isolation:
                 f"{branch} needs a worktree of its own. Switch to the branch that it merges into."
             )
         name = branch.rpartition("/")[2]
-        worktree, _ = await self.adding.create(origin, env, name, name, settings.worktree_files, branch)
+        worktree, _ = await self.adding.create(origin, env, title, name, settings.worktree_files, branch)
         if base not in ("", worktree.base):
             await self.change_base(worktree, seat, base)
         self.scripts.set_up(worktree, seat)

@@ -5,7 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.deliberation import FOLDER
+from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.lsp.connection import Connection
 from parallel_sidecar.lsp.delivery import Delivery
 from parallel_sidecar.lsp.diagnostics import diagnostics
@@ -109,7 +109,7 @@ class EditorFeed(Feed):
         self.team_changed()
 
     def _deck_changed(self) -> None:
-        self._changed_files |= {path for path in self._caller.buffers if path.startswith(f"{FOLDER}/")}
+        self._changed_files |= {path for path in self._caller.buffers if is_in_deck(path)}
         self.team_changed()
 
     def _send_state(self, state: TeamState) -> None:

@@ -11,7 +11,7 @@ from parallel_sidecar.commands.conflicts import conflict_actions, conflict_lines
 from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
-from parallel_sidecar.deliberation import FOLDER
+from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.planning.kanban import FILE
 from parallel_sidecar.protocol.link import Json
@@ -27,9 +27,7 @@ async def lenses(caller: Caller, path: str) -> list[Json]:
         if not hunk.kept:
             ask, *others = hunk_actions(caller, path, hunk)
             # What a participant has filed is not to be kept or reverted.
-            placed.append(
-                (first_line(caller, path, hunk), [ask, *others * (not path.startswith(f"{FOLDER}/"))])
-            )
+            placed.append((first_line(caller, path, hunk), [ask, *others * (not is_in_deck(path))]))
     found = []
     for line, actions in placed:
         start = {"line": line, "character": 0}
@@ -49,7 +47,7 @@ def _own_lenses(caller: Caller, path: str) -> list[tuple[int, list[Action]]]:
         from parallel_sidecar.commands.tasks.kanban_view import card_lenses
 
         return card_lenses(caller)
-    if path.startswith(f"{FOLDER}/"):
+    if is_in_deck(path):
         from parallel_sidecar.commands.deck.lenses import deck_lenses
 
         return deck_lenses(caller, path)

@@ -96,7 +96,7 @@ def _result(member: Member) -> Standing:
         verdict, tone = "failed", "error"
     elif member.verification and member.verification.ok is False:
         tone = "warning"
-    return Standing("needs-you", f"{verdict}: {member.detail}".removesuffix(": "), member.ended_at or 0, tone)
+    return Standing("needs-you", f"{verdict}: {member.gist}".removesuffix(": "), member.ended_at or 0, tone)
 
 
 def _in_pull_request(pull: PullRequestSeen, is_babysat: bool) -> Standing:

@@ -1,5 +1,6 @@
 """What everyone can see of the team: a fold over the journal."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,6 +89,11 @@ class Member(Wire):
     @property
     def label(self) -> str:
         return self.alias if self.name == self.alias else f"{self.name} ({self.alias})"
+
+    @property
+    def gist(self) -> str:
+        """Its detail, for showing on one line. Many reports begin with a heading that says nothing."""
+        return re.sub(r"(?i)\A#+ summary( of \w+)?\s*\n", "", self.detail)
 
     @property
     def colour(self) -> int:
