@@ -19,7 +19,7 @@ def test_a_notepad_reaches_no_agent_until_it_is_sent(project, arrive):
     file.write_bytes("\ufeffMind the tax.\r\nAnd rounding.".encode())
     human.text("/notepad a1 Ask about coupons")
     whole = "Mind the tax.\nAnd rounding.\n\nAsk about coupons"
-    assert project.data("notepad", "a1")["text"] == whole + "\n"
+    assert human.data("/notepad a1")["text"] == whole + "\n"
 
     assert "Mind" not in agent.call("read_file", path=str(file))
     assert not any(b"Mind the tax" in one.read_bytes() for one in project.state.glob("journal*"))
@@ -27,7 +27,7 @@ def test_a_notepad_reaches_no_agent_until_it_is_sent(project, arrive):
     assert "Sent to a1" in human.reply("Mind the tax.\nNow.")["text"]
     eventually(lambda: "Mind the tax.\nNow." in agent.requests[-1].news)
     assert "coupons" not in agent.requests[-1].news
-    assert project.data("notepad", "a1")["text"] == whole + "\n"
+    assert human.data("/notepad a1")["text"] == whole + "\n"
 
 
 def test_an_edit_keeps_what_was_saved_meanwhile_and_a_page_outlives_its_task(project, arrive):
@@ -36,12 +36,12 @@ def test_an_edit_keeps_what_was_saved_meanwhile_and_a_page_outlives_its_task(pro
     human.run("/notepad a1 --edit")
     human.reply("two")
     human.run("/notepad a1 --edit")
-    project.data("notepad", "a1", "three")
+    arrive().text("/notepad a1 three")
     assert "changed meanwhile" in human.reply("two, edited")["text"]
-    assert project.data("notepad", "a1")["text"] == "two\n\nthree\n\ntwo, edited\n"
+    assert human.data("/notepad a1")["text"] == "two\n\nthree\n\ntwo, edited\n"
     assert 'no task "a9"' in human.failure("/notepad a9") and "Usage" in human.failure("/notepad a1 --sned")
 
-    file = Path(project.data("notepad", "a1")["file"])
+    file = Path(human.data("/notepad a1")["file"])
     file.write_bytes(saved := b"\xef\xbb\xbf    caf\xe9\r\n")
     human.text("/notepad a1 --force is needed")
     human.reply(human.run("/notepad a1 --edit")["input"]["value"] + "!")
@@ -97,6 +97,16 @@ def test_a_passage_goes_to_the_agent_that_wrote_it(project, arrive):
     assert "Sent to a2" in human.text('/passage plan.md:11 --shown="No longer there" Sure?')
     eventually(lambda: "plan.md:3:\n> First that." in other.requests[-1].news)
     eventually(lambda: "plan.md:\n> No longer there" in other.requests[-1].news)
+
+    apart = project.model.puppet("Apart")
+    human.text("/task --worktree Apart")
+    apart.waiting()
+    apart.call("write_file", path="plan.md", content="Another plan.\n")
+    assert [row["label"] for row in human.run("/canvas")["rows"]] == ["plan.md", "apart/plan.md"]
+    assert human.run("/canvas apart/plan.md")["markdown"] == "Another plan."
+    human.text("/stop a3")
+    human.text("/finish apart --discard --yes")
+    assert [action["title"] for action in human.run("/notepad apart")["actions"]] == ["Edit…", "Add…"]
 
 
 @pytest.mark.parametrize(

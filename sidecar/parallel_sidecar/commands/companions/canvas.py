@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 
 from parallel_sidecar.commands.authors import agents_at, reachable, tell
@@ -24,12 +25,12 @@ _HEADING, _UNDERLINE = re.compile(r" {0,3}#{1,6}(?:\s|$)"), re.compile(r" {0,3}(
 async def canvas(caller: Caller, name: str | None) -> View:
     if not name:
         written = _written(caller)
-        return await canvas(caller, next(iter(written))) if len(written) == 1 else _listing(written)
+        return await canvas(caller, next(iter(written))) if len(written) == 1 else _listing(caller, written)
     file = caller.path(name)
     if not file.is_file():  # The name may be that of a worktree's file.
         there = {one: member for one, member in _written(caller).items() if one.endswith(f"/{name}")}
         if len(there) > 1:
-            return _listing(there)
+            return _listing(caller, there)
         file = caller.path(next(iter(there), name))
     caller = await caller.toward(str(file))
     path = caller.tree.disk.resolve(str(file))
@@ -123,11 +124,12 @@ def _written(caller: Caller) -> dict[str, Member]:
     return {file: member for file, member in found.items() if caller.path(file).is_file()}
 
 
-def _listing(written: dict[str, Member]) -> View:
+def _listing(caller: Caller, written: dict[str, Member]) -> View:
+    """Another tree's file is named with that tree's folder, which `/canvas` takes too."""
     rows = [
         Row(
             id=file,
-            label=file.removeprefix(f"{member.tree}/"),
+            label=os.path.relpath(file, member.tree + "/.." * (member.tree != caller.tree.id)),
             detail=member.label,
             agent=member.alias,
             actions=[Action(title="Open", command=f"/canvas {file}")],

@@ -56,10 +56,11 @@ async def notepad(caller: Caller, name: str | None, text: str | None) -> View:
 
 
 def _actions(task: Task) -> list[Action]:
+    send = Action(title="Send as a prompt…", command=f"/notepad {task.id} --send")
     return [
         Action(title="Edit…", command=f"/notepad {task.id} --edit"),
         Action(title="Add…", command=f"/notepad {task.id}", input="What to note"),
-        Action(title="Send as a prompt…", command=f"/notepad {task.id} --send"),
+        *[send] * (not (task.worktree and task.worktree.closed)),
     ]
 
 
