@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from parallel_sidecar.bridges.hosts import Hosts
-from parallel_sidecar.companions.companions import TIME_TRACKING_SWITCH, Companions
+from parallel_sidecar.companions.companions import Companions
 from parallel_sidecar.companions.maps import MAP_TOOLS
 from parallel_sidecar.config.endpoint import Endpoint
 from parallel_sidecar.deliberation.decks import Decks
@@ -110,7 +110,7 @@ class Workspace:
         self.arenas, self.cards = Arenas(around), Cards(around)
         self.decks = Decks(around, self.errands, self.shelf, self.model)
         self.lanes = Lanes(around, self.decks, self.errands)
-        self.companions = Companions(around)
+        self.companions = Companions(around, self.lanes)
         self.streams = Streams(self.journal)
         self.terminal_approvals = Approvals()
         self.clients: dict[object, ClientOptions] = {}
@@ -132,13 +132,6 @@ class Workspace:
 
     async def restore(self, member: Member, seat: Seat) -> None:
         await self.team.send(member, seat, await self.tree_of(member), "Continue.", member.model)
-
-    def resume_time_tracking(self, seat: Seat) -> None:
-        """A client has arrived. It may keep the token."""
-        if (self.state / TIME_TRACKING_SWITCH).exists():
-            from parallel_sidecar.companions.time_tracking.tracker import Tracker
-
-            self.companions.get(Tracker).resume(self.lanes, seat)
 
     async def tree(self, folder: Path) -> Tree:
         """The tree that holds a folder."""

@@ -32,7 +32,8 @@ class Shop:
 
     async def close(self):
         await self.found()
-        for part in (self.drift, self.tree, self.journal):
+        self.drift.unwatch(self.tree)
+        for part in (self.tree, self.journal):
             part.close()
 
     def write(self, agent, path, text):

@@ -14,7 +14,7 @@ from parallel_sidecar.commands.tasks.naming import worktree_names
 from parallel_sidecar.config.settings import EFFORTS
 from parallel_sidecar.errors import ParallelError, own_fault
 from parallel_sidecar.protocol.methods import CommandInfo, Completion
-from parallel_sidecar.protocol.text import well_formed
+from parallel_sidecar.protocol.text import visible, well_formed
 from parallel_sidecar.protocol.views import DocumentView, MessageView, View
 from parallel_sidecar.tree.git import GitError
 
@@ -91,7 +91,7 @@ def complete(caller: Caller, line: str) -> list[Completion]:
         argument = next(iter([*arguments[len(before) - 1 :], *open_ended]), None)
         choices = _choices(caller, argument, last) if argument else {}
     fitting = (text for text in choices if text.lower().startswith(last.lower()))
-    return [Completion(text=text, detail=choices[text]) for text in fitting][:200]
+    return [Completion(text=text, detail=visible(choices[text])) for text in fitting][:200]
 
 
 def _choices(caller: Caller, argument: Argument, word: str) -> dict[str, str]:

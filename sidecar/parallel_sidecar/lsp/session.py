@@ -117,7 +117,7 @@ class Session:
         elif options.terminal:
             seat.approvals = caller.workspace.terminal_approvals
         caller.workspace.watching.resume(seat)
-        caller.workspace.resume_time_tracking(seat)
+        caller.workspace.companions.welcome(seat)
         return {"parallel": methods.ServerDetails(protocol=PROTOCOL_VERSION, root=caller.tree.id).as_json()}
 
     def _initialized(self, _: object) -> None:
