@@ -19,6 +19,7 @@ FORM = f"""\
   <input name="id" value="typed-name"> <input id="shown" name="password" value="from-the-server">
   <input type="hidden" name="state" value="hidden-value"> <textarea>a private note</textarea>
   <a href="/reset?code=in-a-link" data-csrf-token="in-an-attribute">Forgot it? {KEY}</a>
+  <div id="rich" contenteditable></div>
   <script>const inAScript = 1</script><!-- in a comment -->
 </form>
 <script>
@@ -55,8 +56,13 @@ def test_picked_elements_go_with_the_next_task_or_message(project, arrive, port)
         sync_playwright() as playwright,
     ):
         project.commit(FILES | {"index.html": f'{FILES["index.html"]}{FORM}<img src="{elsewhere.url}/a">'})
+        assert "there is no display" in arrive().failure(f"/preview {app.url}")
         project.env["DISPLAY"] = "none"
         human = arrive()
+        with socket.socket() as taken:
+            taken.bind(("127.0.0.1", 0))
+            assert "Start your app first" in human.failure(f"/preview 127.0.0.1:{taken.getsockname()[1]}")
+        nothing_is_left(project)
         assert "token=…" in human.text(f"/preview {app.url}/?token=in-the-address")
         assert "does not load from 127.0.0.2" in human.hears("parallel/ready")["text"]
         assert not elsewhere.asked
@@ -77,7 +83,8 @@ def test_picked_elements_go_with_the_next_task_or_message(project, arrive, port)
 
         def form_with(password):
             page.fill("#shown", password)
-            page.locator("#shown").blur()
+            page.fill("#rich", password[::-1])
+            page.locator("#rich").blur()
             page.keyboard.press("F2")
             pick("form", button="left")
             with open(human.data("/picks")["picks"][-1]["picture"], "rb") as picture:
@@ -99,7 +106,9 @@ def test_picked_elements_go_with_the_next_task_or_message(project, arrive, port)
         secrets = (
             "typed-name from-the-server OTHER-WORD hidden-value private in-a-link in-an-attribute inAScript"
         )
-        assert not [word for word in (*secrets.split(), "comment", "in-the-address", KEY) if word in told]
+        assert not [
+            word for word in (*secrets.split(), "DROW", "comment", "in-the-address", KEY) if word in told
+        ]
         button, _ = pictures_in(request)
         assert (int.from_bytes(button[16:20]), int.from_bytes(button[20:24])) == (144, 64)
         assert not human.data("/picks")["picks"]
@@ -131,16 +140,6 @@ def test_picked_elements_go_with_the_next_task_or_message(project, arrive, port)
         human.reply("text")
         assert (messages := agent.interrupted().body["messages"])[: len(sent)] == sent
         assert "Selector: h1" in messages[-1]["content"]
-
-
-def test_a_preview_that_cannot_open_says_what_to_do(project, arrive, port):
-    with with_chromium(project):
-        assert "there is no display" in arrive().failure(f"/preview {port}")
-        project.env["DISPLAY"] = "none"
-        with socket.socket() as taken:
-            taken.bind(("127.0.0.1", 0))
-            assert "Start your app first" in arrive().failure(f"/preview 127.0.0.1:{taken.getsockname()[1]}")
-        nothing_is_left(project)
 
 
 def test_what_is_not_installed_is_named(monkeypatch, tmp_path):

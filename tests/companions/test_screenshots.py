@@ -13,10 +13,11 @@ from tests.support.worktrees import WorktreeTask
 # A helper that leaves the command's process group, as some development servers' do.
 DETACHED = "setsid sleep 600 & "
 STUCK = """\
-import http.server, pathlib, sys, time
+import http.server, pathlib, subprocess, sys, time
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
+        subprocess.Popen(["sleep", "600"], start_new_session=True)
         pathlib.Path(sys.argv[2]).touch()
         time.sleep(600)
 

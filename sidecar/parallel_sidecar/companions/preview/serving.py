@@ -2,15 +2,15 @@
 
 import asyncio
 import contextlib
-import os
 import secrets
-import signal
 import socket
+import subprocess
+import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+from parallel_sidecar.companions.preview import strays
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.shell.reaper import Reaper
 from parallel_sidecar.shell.run import Finished, Shell
 from parallel_sidecar.team.tools.running import ending
 
@@ -23,17 +23,17 @@ SHOWN_CHARS = 1500
 class Server:
     """One command's. The shell is its alone."""
 
-    def __init__(self, name: str, shell: Shell, reaper: Reaper) -> None:
-        self._name, self._shell, self._reaper = name, shell, reaper
-        self._token, self._output = secrets.token_hex(8), ""
-        self._groups: set[int] = set()
+    def __init__(self, name: str, shell: Shell) -> None:
+        self._name, self._shell, token = name, shell, secrets.token_hex(8)
+        self._mark, self._output = f"{MARK}={token}", ""
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port: int = free.getsockname()[1]
-        shell.env |= {"PORT": str(self.port), "HOST": "127.0.0.1", "BROWSER": "none", MARK: self._token}
+        shell.env |= {"PORT": str(self.port), "HOST": "127.0.0.1", "BROWSER": "none", MARK: token}
 
     @contextlib.asynccontextmanager
     async def running(self, command: str, folder: Path, seconds: float) -> AsyncIterator[str]:
         """Gives its address once it listens. However the block ends, so do the command's processes."""
+        watcher = self._watcher()
         run = asyncio.create_task(self._shell.run(command, folder, LONGEST_SECONDS, self._hear))
         try:
             await self._wait_for_it(run, seconds)
@@ -44,7 +44,9 @@ class Server:
                 await asyncio.wait([run])
             finally:
                 self._shell.close()
-                self._end_the_detached()
+                strays.end_marked(self._mark)
+                with watcher:
+                    watcher.kill()
 
     async def is_listening(self) -> bool:
         for host in ("127.0.0.1", "::1"):
@@ -70,37 +72,29 @@ class Server:
             async with asyncio.timeout(seconds):
                 while True:
                     has_ended, is_listening = run.done(), await self.is_listening()
-                    self._follow(await asyncio.to_thread(self._marked_groups))
                     if is_listening:
                         return
-                    if has_ended and (run.result().code != 0 or not (self._groups or self._shell.jobs())):
+                    if has_ended and (run.result().code != 0 or not await self._has_processes()):
                         self._output = run.result().output[-SHOWN_CHARS:]
                         raise self.failure(f"ended before it listened on $PORT. {ending(run.result())}")
                     await asyncio.sleep(KNOCK_SECONDS)
         except TimeoutError:
             raise self.failure(f"did not listen on $PORT in {seconds:g} s (previewSeconds).") from None
 
+    def _watcher(self) -> subprocess.Popen[bytes]:
+        """It outlives a sidecar that is killed, to end what has left the command's group."""
+        return subprocess.Popen(
+            [sys.executable, "-IS", strays.__file__, self._mark],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={name: value for name, value in self._shell.env.items() if name != MARK},
+            start_new_session=True,
+        )
+
     def _hear(self, text: str) -> None:
         self._output = (self._output + text)[-SHOWN_CHARS:]
 
-    def _marked_groups(self) -> set[int]:
-        """Of the processes that inherited this command's mark, which includes those that left its group."""
-        mark, found = f"{MARK}={self._token}".encode(), set()
-        for file in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                if mark in (file / "environ").read_bytes():
-                    found.add(os.getpgid(int(file.name)))
-        return found - {os.getpgrp()}
-
-    def _follow(self, groups: set[int]) -> None:
-        for group in groups - self._groups:
-            self._reaper.add(group)
-        for group in self._groups - groups:
-            self._reaper.discard(group)
-        self._groups = groups
-
-    def _end_the_detached(self) -> None:
-        for group in self._marked_groups():
-            with contextlib.suppress(OSError):
-                os.killpg(group, signal.SIGKILL)
-        self._follow(set())
+    async def _has_processes(self) -> bool:
+        return bool(self._shell.jobs() or await asyncio.to_thread(strays.marked_groups, self._mark))

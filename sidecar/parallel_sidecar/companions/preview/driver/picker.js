@@ -21,7 +21,9 @@
   const escaped = (text) => text.replace(/[&<>"]/g, (sign) => `&${{ "&": "amp", "<": "lt", ">": "gt" }[sign] ?? "quot"};`);
   const short = (text, size) => (text.length > size ? `${text.slice(0, size)}…` : text);
   const isTyped = (element) =>
-    element.localName === "textarea" || (element.localName === "input" && !UNTYPED.test(element.type));
+    element.isContentEditable === true ||
+    element.localName === "textarea" ||
+    (element.localName === "input" && !UNTYPED.test(element.type));
 
   function* everything(root) {
     for (const element of root.querySelectorAll("*")) {
@@ -67,13 +69,14 @@
   function markupOf(picked) {
     const passwords = [...everything(top.document)]
       .filter((one) => isTyped(one) && SECRET.test(`${one.type} ${one.name} ${one.id} ${one.autocomplete}`))
-      .map((one) => one.value)
+      .map((one) => one.value ?? "")
       .filter((value) => value.length >= 4);
     const safe = (text) => passwords.reduce((rest, password) => rest.replaceAll(password, "…"), text);
     let markup = "";
     function write(node) {
       if (markup.length > MAX_MARKUP) return;
-      if (node instanceof Text) markup += escaped(safe(node.data).slice(0, MAX_MARKUP * 4).replace(/\s+/g, " "));
+      if (node instanceof Text && !node.parentElement?.isContentEditable)
+        markup += escaped(safe(node.data).slice(0, MAX_MARKUP * 4).replace(/\s+/g, " "));
       if (!(node instanceof Element) || node === overlay) return;
       const tag = own(node, "localName");
       if (UNSEEN.test(tag)) return;

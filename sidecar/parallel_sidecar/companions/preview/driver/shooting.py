@@ -1,4 +1,4 @@
-"""Pictures of one version's pages and, after the second version, of both side by side."""
+"""Pictures of each version's pages, and of both side by side."""
 
 import asyncio
 import base64
@@ -17,12 +17,30 @@ from parallel_sidecar.companions.preview.driver.talk import cause, say, tell_of_
 HEIGHT, MAX_HEIGHT = 800, 8000
 TABS = 3
 LOAD_SECONDS, QUIET_SECONDS = 60, 5
+LOOK_SECONDS = 0.05
 Json = dict[str, Any]
 
 
 async def shoot(browser: Browser, job: Json) -> None:
-    folder, side = Path(job["folder"]), job["side"]
+    folder = Path(job["folder"])
     stems = [f"{number}-{_slug(page)}" for number, page in enumerate(job["pages"], 1)]
+    earlier = await _side(browser, job, "before", stems)
+    say("halfway")
+    later = await _side(browser, job, "after", stems)
+    easel = await browser.new_page()
+    pairs = [
+        await _compared(easel, {"page": path, "before": before, "after": after}, folder / f"{stem}.png")
+        for path, stem, before, after in zip(job["pages"], stems, earlier, later, strict=True)
+    ]
+    (folder / "pairs").write_text(json.dumps(pairs))
+
+
+async def _side(browser: Browser, job: Json, side: str, stems: list[str]) -> list[Json]:
+    """Each has a context of its own, so that one version's cookies and cache do not reach the other."""
+    folder = Path(job["folder"])
+    while not (address := folder / f"{side}.origin").exists():
+        await asyncio.sleep(LOOK_SECONDS)
+    origin = address.read_text()
     context = await browser.new_context(
         viewport={"width": job["width"], "height": HEIGHT}, reduced_motion="reduce", accept_downloads=False
     )
@@ -31,21 +49,16 @@ async def shoot(browser: Browser, job: Json) -> None:
 
     async def take(path: str, stem: str) -> Json:
         async with tabs, await context.new_page() as page:
-            say("page", str(next(numbers)))
+            say("page", f"{side}: page {next(numbers)}")
             try:
-                return await _shot(page, job["origin"] + path, folder / f"{stem}-{side}.png")
+                return await _shot(page, origin + path, folder / f"{stem}-{side}.png")
             except Error as error:
                 return {"problem": cause(error)[:200]}
 
-    shots = await asyncio.gather(*map(take, job["pages"], stems))
+    async with context:
+        shots = await asyncio.gather(*map(take, job["pages"], stems))
     (folder / side).write_text(json.dumps(shots))
-    if side == "after":
-        easel, earlier = await context.new_page(), json.loads((folder / "before").read_text())
-        pairs = [
-            await _compared(easel, {"page": path, "before": before, "after": after}, folder / f"{stem}.png")
-            for path, stem, before, after in zip(job["pages"], stems, earlier, shots, strict=True)
-        ]
-        (folder / "pairs").write_text(json.dumps(pairs))
+    return shots
 
 
 def _slug(path: str) -> str:

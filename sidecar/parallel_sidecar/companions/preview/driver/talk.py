@@ -16,6 +16,8 @@ def say(word: str, rest: str = "") -> None:
 
 def cause(error: Error) -> str:
     """Without Playwright's call and log."""
+    if waited := re.search(r"Timeout (\d+)000ms exceeded", error.message):
+        return f"no answer in {waited[1]} s"
     code = re.search(r"net::(ERR_\w+)", error.message)
     return code[1] if code else re.sub(r"^\w+\.\w+: ", "", error.message.partition("\n")[0]).rstrip(".")
 
