@@ -88,9 +88,15 @@ def test_three_participants_go_through_a_block_a_dropout_and_a_fix_up_to_complet
     human.act("Squash")
     assert project.read("app.py") == rows(5, r1=7, r2=7)
     assert project.git("log", "-1", "--format=%s") == "Cache the totals\n"
-    shown = "\n".join(map(human.text, ("/changes", "/next", "/board", "/agents")))
+    shown = "\n".join(map(human.text, ("/changes", "/next", "/board", "/agents", "/diff")))
     assert "parley-deck" not in shown
     assert "done: Set row 2." in shown
+
+    del project.model.route
+    meddler, note = project.agent("Meddle"), "parley-deck/notes.md"
+    assert human.data("/agents")["agents"][-1]["alias"] not in str(human.completions("/undo "))
+    meddler.call("write_file", path=note, content="Mine.\n")
+    assert all(note in human.text(line) for line in ("/changes", "/board", "/diff"))
 
 
 def test_without_its_journal_after_each_step_an_idea_reaches_the_same_end(project, arrive):

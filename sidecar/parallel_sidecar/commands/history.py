@@ -10,18 +10,17 @@ from parallel_sidecar.commands.command import (
     Caller,
     Command,
     Place,
-    agent_argument,
     agent_names,
     fixed,
 )
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.hunks import agent_hunks, hunks_at
-from parallel_sidecar.deliberation import PARTICIPANT, is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import AutocommitSet
 from parallel_sidecar.protocol.text import count, one_line
 from parallel_sidecar.protocol.views import MessageView, View
 from parallel_sidecar.team.board import Member
+from parallel_sidecar.team.deck import PARTICIPANT, is_in_deck
 from parallel_sidecar.tree.authorship import lines_of
 from parallel_sidecar.tree.hunks import moved
 from parallel_sidecar.tree.tree import Tree
@@ -154,6 +153,10 @@ def _unquoted(message: str) -> str:
     return next(filter(None, found.groups()), "") if found else message
 
 
+def _authors(caller: Caller) -> dict[str, str]:
+    return {name: about for name, about in agent_names(caller).items() if caller.board.find(name).has_changes}
+
+
 COMMANDS = (
     Command(
         "undo",
@@ -161,7 +164,7 @@ COMMANDS = (
         "Take back an agent's last change, keeping all later work",
         undo,
         (
-            Argument("agent", "agent", "Whose change", choices=agent_names),
+            Argument("agent", "agent", "Whose change", choices=_authors),
             Argument(
                 "--all", "text", "All of them", choices=fixed(**{"--all": "All of its changes"}), asked=False
             ),
@@ -191,7 +194,12 @@ COMMANDS = (
         "Commit one agent's hunks, or all agents', and nobody else's",
         commit,
         (
-            agent_argument("Whose hunks", everyone="Every agent's"),
+            Argument(
+                "agent|all",
+                "agent",
+                "Whose hunks",
+                choices=lambda caller: _authors(caller) | {"all": "Every agent's"},
+            ),
             Argument("message", "text", "The message; by default the task"),
         ),
         details="The name is optional when one agent has uncommitted hunks. Your staged and unstaged work "

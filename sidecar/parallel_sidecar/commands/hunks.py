@@ -9,7 +9,6 @@ from collections.abc import Callable
 from parallel_sidecar.commands.command import Argument, Caller, Command, Place
 from parallel_sidecar.commands.coverage_marks import not_run_as_seen, worth_showing
 from parallel_sidecar.commands.team_rows import worktree_actions
-from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, HunkKept, Replied, Span, StatusSet
 from parallel_sidecar.protocol.text import count, moment, one_line, visible
@@ -231,11 +230,11 @@ async def compare(caller: Caller, place: Place) -> View:
 
 
 async def _all_hunks(caller: Caller) -> dict[str, list[Span]]:
-    """But for a deck's: what a participant has filed is not to be kept or reverted."""
+    is_record = functools.partial(caller.board.is_deck_record, caller.tree.id)
     paths = sorted(
         path
         for path, record in caller.tree.records.items()
-        if any(span.agent for span in record.spans) and not is_in_deck(path)
+        if any(span.agent and not is_record(path, span.author) for span in record.spans)
     )
     found = {}
     async with caller.tree.expecting(paths):

@@ -28,12 +28,12 @@ from parallel_sidecar.commands.team_rows import (
 from parallel_sidecar.commands.team_state import team_state
 from parallel_sidecar.commands.timeline import change_verb
 from parallel_sidecar.config.endpoint import NotSetUp
-from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.events import FileChanged, NotePosted
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Action, ListView, Location, MessageView, Row, Tone, View
 from parallel_sidecar.team.board import Board, Member
+from parallel_sidecar.team.deck import is_in_deck
 from parallel_sidecar.tree.authorship import author_of
 from parallel_sidecar.workspace import Workspace
 
@@ -99,7 +99,7 @@ async def show_board(caller: Caller) -> View:
         for m in board.live()
         for path in m.claims
     ]
-    activity = [change for change in board.activity if not is_in_deck(change.path)]
+    activity = [one for one in board.activity if not board.is_deck_record(one.tree, one.path, one.agent)]
     sections = {
         "Warnings": [row for _, row in warnings(caller.workspace)],
         "Conflicts": conflict_rows(caller),
@@ -212,6 +212,8 @@ def _report(workspace: Workspace, member: Member, changed_files: list[str]) -> d
 def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], alerts: list[Row]) -> Row:
     alias, board = member.alias, workspace.team.board
     worktree = workspace.isolation.tasks.worktree_of(member)
+    # Its report is filed in the tree that it came from.
+    listed = [path for path in changed_files if not (worktree and is_in_deck(path))]
     children = [
         Row(
             id=f"prompt/{seq}",
@@ -242,8 +244,7 @@ def _agent_row(workspace: Workspace, member: Member, changed_files: list[str], a
         member.claims
     )
     children += [
-        Row(id=f"file/{p}", label=p, detail="changed", location=_file(member.tree, p))
-        for p in [path for path in changed_files if not is_in_deck(path)][:20]
+        Row(id=f"file/{p}", label=p, detail="changed", location=_file(member.tree, p)) for p in listed[:20]
     ]
     children += [
         Row(id=f"loose/{n}", label=f"Left: {one_line(end, 200)}", actions=loose_ends.actions_for(alias, end))

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from parallel_sidecar.config.endpoint import Endpoint
-from parallel_sidecar.deliberation import FOLDER, PARTICIPANT
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.models.chat import Model
@@ -13,6 +12,7 @@ from parallel_sidecar.protocol.events import StateChanged
 from parallel_sidecar.review.errands import Errands
 from parallel_sidecar.review.shelf import Shelf
 from parallel_sidecar.team.board import Member
+from parallel_sidecar.team.deck import FOLDER, PARTICIPANT
 from parallel_sidecar.tree.tree import Tree
 
 if TYPE_CHECKING:

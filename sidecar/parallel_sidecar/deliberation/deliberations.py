@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from parallel_sidecar.config.endpoint import Endpoint
-from parallel_sidecar.deliberation import PARTICIPANT, role
+from parallel_sidecar.deliberation import role
 from parallel_sidecar.deliberation.clerk import Clerk
 from parallel_sidecar.deliberation.files.document import words_of
 from parallel_sidecar.deliberation.files.idea import DIRECTION, Idea, direction_in
@@ -29,6 +29,7 @@ from parallel_sidecar.protocol.methods import Ready
 from parallel_sidecar.protocol.views import Action
 from parallel_sidecar.review.errands import Errand, Errands
 from parallel_sidecar.review.shelf import Shelf
+from parallel_sidecar.team.deck import PARTICIPANT
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.tree.text import as_text
 from parallel_sidecar.tree.tree import Tree

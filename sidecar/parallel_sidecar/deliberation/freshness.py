@@ -5,12 +5,12 @@ import json
 from typing import Literal, NamedTuple
 
 from parallel_sidecar import __version__
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files.deck import RULES, VERSION, Deck
 from parallel_sidecar.deliberation.files.document import Document, quoted
 from parallel_sidecar.deliberation.files.log import today
 from parallel_sidecar.deliberation.rules import SOURCE, rules_checksum, rules_text, version_record
 from parallel_sidecar.deliberation.scribe import write
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.tree import Tree
 
 CHANGELOG = f"{FOLDER}/meta/protocol-changelog.md"

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files import quorum
 from parallel_sidecar.deliberation.files.deck import IDEAS, PROMPT, ROSTER, RULES, VERSION, Deck
 from parallel_sidecar.deliberation.files.document import Document, Value, compose
@@ -16,6 +15,7 @@ from parallel_sidecar.deliberation.rules import rules_text, version_record
 from parallel_sidecar.deliberation.scribe import Scribe, write
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import one_line
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.tree import Tree
 
 _ROSTER = """\

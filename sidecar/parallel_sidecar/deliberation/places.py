@@ -4,8 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.protocol.tours import Ref
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.disk import Disk, FileError, is_secret
 
 MAX_CANDIDATES = 200

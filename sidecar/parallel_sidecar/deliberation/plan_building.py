@@ -52,7 +52,7 @@ def agreed_fixes(consensus: Document) -> int:
 def _leave_to_build(idea: Idea) -> Plan:
     checks = [f"- {command}" for command in checks_of(idea).values()]
     lines = [f"{idea.implementer} builds {idea.final_path} in a worktree, on {branch_of(idea)}."]
-    lines += ["Nothing is merged without you."]
+    lines += [f"/deck tour {idea.slug} takes you through that plan. Nothing is merged without you."]
     lines += ["Its checks:", *checks] * bool(checks)
     yield from ask(idea, IMPLEMENT, "Implement it?", "\n".join(lines), APPROVE)
 

@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.faults import faults_of
 from parallel_sidecar.deliberation.files.deck import IDEAS, PROMPT, Deck
 from parallel_sidecar.deliberation.files.findings import Finding
@@ -23,6 +22,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.surroundings import Surroundings
 from parallel_sidecar.protocol.events import Remark
 from parallel_sidecar.review.quotes import quote_of
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.hunks import Lines
 from parallel_sidecar.tree.text import text_lines
 from parallel_sidecar.tree.tree import Tree

@@ -9,7 +9,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Iterator
 
-from parallel_sidecar.deliberation import PARTICIPANT, budget, filing
+from parallel_sidecar.deliberation import budget, filing
 from parallel_sidecar.deliberation.briefing import brief, title_of
 from parallel_sidecar.deliberation.files.checks import checks_of
 from parallel_sidecar.deliberation.files.deck import INBOX, RUNS
@@ -30,6 +30,7 @@ from parallel_sidecar.review.excerpts import excerpt
 from parallel_sidecar.review.scope import task_scope
 from parallel_sidecar.team.agent import Agent, Outcome
 from parallel_sidecar.team.board import Member
+from parallel_sidecar.team.deck import PARTICIPANT
 from parallel_sidecar.team.team import Assignment
 
 MAX_MATERIAL_CHARS = 300_000

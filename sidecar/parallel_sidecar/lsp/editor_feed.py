@@ -5,7 +5,6 @@ from pathlib import Path
 from lsprotocol import types
 
 from parallel_sidecar.commands.command import Caller
-from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.lsp.connection import Connection
 from parallel_sidecar.lsp.delivery import Delivery
 from parallel_sidecar.lsp.diagnostics import diagnostics
@@ -19,6 +18,7 @@ from parallel_sidecar.protocol.link import Json
 from parallel_sidecar.protocol.methods import Reveal, TeamState
 from parallel_sidecar.protocol.text import one_line, visible
 from parallel_sidecar.protocol.views import Location
+from parallel_sidecar.team.deck import is_in_deck
 from parallel_sidecar.tree.hunks import Lines, diff, moved
 
 

@@ -11,13 +11,13 @@ from parallel_sidecar.commands.conflicts import conflict_actions, conflict_lines
 from parallel_sidecar.commands.drift import drift_actions
 from parallel_sidecar.commands.findings import finding_actions
 from parallel_sidecar.commands.hunks import agent_hunks, first_line, hunk_actions, hunks_at, provenance
-from parallel_sidecar.deliberation import is_in_deck
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.planning.kanban import FILE
 from parallel_sidecar.protocol.link import Json
 from parallel_sidecar.protocol.methods import RUN
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.protocol.views import Action
+from parallel_sidecar.team.deck import is_in_deck
 from parallel_sidecar.tree.hunks import Lines, diff, survivors
 
 

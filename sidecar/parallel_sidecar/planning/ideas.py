@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation import PARTICIPANT
 from parallel_sidecar.deliberation.decks import Decks
 from parallel_sidecar.isolation.tasks import Task
 from parallel_sidecar.protocol.events import PromptOpened
 from parallel_sidecar.team.board import Board, Member
+from parallel_sidecar.team.deck import PARTICIPANT
 
 
 class OpenIdea(NamedTuple):

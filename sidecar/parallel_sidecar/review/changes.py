@@ -7,7 +7,7 @@ import io
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from unidiff.errors import UnidiffParseError
@@ -91,7 +91,7 @@ async def changes_in(
         changes = await _of_commit(scope.commit, from_git, tree, board, shelf)
     else:
         async with tree.expecting(status):
-            changes = await _of_tree(scope, from_git, status, tree, board.members, report)
+            changes = await _of_tree(scope, from_git, status, tree, board, report)
         report("finding the authors")
         await _credit_commits(scope.base, changes, tree, board, shelf)
     handwriting = Handwriting(tree.journal)
@@ -167,7 +167,7 @@ async def _of_tree(
     from_git: _Patches,
     status: dict[str, str],
     tree: Tree,
-    agents: Container[str],
+    board: Board,
     report: Report,
 ) -> list[_Change]:
     is_unborn = not (await tree.git.head()).commit
@@ -188,8 +188,12 @@ async def _of_tree(
             spans = record.spans if record and isinstance(error, TooLarge) else []
         if scope.author and all(span.author != scope.author for span in spans):
             continue
-        if path.endswith(SUFFIX) and path not in from_git and not any(s.author in agents for s in spans):
+        authors = {span.author for span in spans} or {PROGRAM}
+        if path.endswith(SUFFIX) and path not in from_git and authors.isdisjoint(board.members):
             continue  # A tour that the human saved is a note about the work, and no part of it.
+        is_record = all(board.is_deck_record(tree.id, path, one) for one in authors)
+        if is_record and path not in from_git and not scope.author:
+            continue
         nobody = COMMITTED if scope.base and path not in status else PROGRAM
         changes.append(_Change(_file(tree, path, from_git.get(path)), from_git.get(path), spans, nobody))
         if path not in from_git:

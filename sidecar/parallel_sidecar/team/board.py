@@ -9,6 +9,7 @@ from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol import events as e
 from parallel_sidecar.protocol.wire import Wire
+from parallel_sidecar.team.deck import PARTICIPANT, is_in_deck
 from parallel_sidecar.team.spending import Spending
 from parallel_sidecar.tree.disk import is_within
 
@@ -347,6 +348,11 @@ class Board(Fold):
     def label(self, author: str) -> str:
         """An agent's name and alias. Other authors name themselves."""
         return self.members[author].label if author in self.members else author
+
+    def is_deck_record(self, tree: str, path: str, author: str) -> bool:
+        """Unlike an agent's own edit in a deck, that is no work to review. An implementer works elsewhere."""
+        member = self.members.get(author)
+        return is_in_deck(path) and (not member or member.role == PARTICIPANT or member.tree != tree)
 
     def find(self, name: str) -> Member:
         """By alias, or by name in any letter case; this session comes first, and then the newest."""

@@ -8,7 +8,7 @@ from parallel_sidecar.commands.deck.naming import idea_meant
 from parallel_sidecar.commands.deck.verbs import Verb
 from parallel_sidecar.commands.dialog import Dialog
 from parallel_sidecar.commands.errands import with_progress
-from parallel_sidecar.deliberation import FOLDER, kickoff
+from parallel_sidecar.deliberation import kickoff
 from parallel_sidecar.deliberation.files.deck import RULES, Deck
 from parallel_sidecar.deliberation.rules import TRANSPORTS
 from parallel_sidecar.deliberation.scribe import write
@@ -17,6 +17,7 @@ from parallel_sidecar.deliberation.transports.publication import Published
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.text import visible
 from parallel_sidecar.protocol.views import Action, ListView, MessageView, Row, View
+from parallel_sidecar.team.deck import FOLDER
 
 
 async def init(caller: Caller, text: str) -> View:

@@ -7,11 +7,11 @@ import os
 import re
 from typing import Any
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files.document import Document
 from parallel_sidecar.deliberation.files.roster import Roster, read_roster
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.protocol.outside_json import read_json
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.disk import Disk
 from parallel_sidecar.tree.text import as_text, is_binary
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files.deck import Deck
 from parallel_sidecar.deliberation.files.document import digest
 from parallel_sidecar.deliberation.files.idea import Idea
@@ -19,6 +18,7 @@ from parallel_sidecar.deliberation.workshop import branch_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.protocol.text import count
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.tree import Tree
 from parallel_sidecar.tree.writing_git import WritingGit
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.files.deck import ROSTER, RULES, VERSION
 from parallel_sidecar.deliberation.files.idea import Idea
 from parallel_sidecar.deliberation.files.log import TOOL
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.disk import is_scratch, is_secret
 from parallel_sidecar.tree.text import is_binary
 

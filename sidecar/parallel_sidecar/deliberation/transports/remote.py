@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from parallel_sidecar.deliberation import FOLDER
 from parallel_sidecar.deliberation.transports.record import SHARED, File, commits_of
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.branch import push_remote
 from parallel_sidecar.isolation.merging import some
+from parallel_sidecar.team.deck import FOLDER
 from parallel_sidecar.tree.git import is_object
 from parallel_sidecar.tree.writing_git import WritingGit
 
