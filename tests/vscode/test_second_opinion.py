@@ -68,6 +68,6 @@ def test_a_finding_is_reworked_a_question_is_cancelled_or_toured_and_each_is_ann
     window.palette("Notifications: Show Notifications")
     notices = window.page.locator(".notifications-center .notification-list-item")
     expect(notices.filter(has_text="The tour is ready")).to_be_visible()
-    expect(notices.filter(has_text="The review is under way")).to_have_count(1)
+    expect(notices.filter(has_text="is under way")).to_have_count(0)
     expect(notices.filter(has_text="has finished")).to_have_count(0)
     window.page.keyboard.press("Escape")

@@ -156,6 +156,8 @@ export class Views implements vscode.Disposable {
     const { text, location, clipboard } = view;
     if (view.folder) await openFolder(view.folder);
     if (clipboard !== undefined) await vscode.env.clipboard.writeText(clipboard);
+    // The status bar shows its progress, and a notification would outlast it.
+    if (view.data?.errand !== undefined) return mention(text);
     if (!location) return void this.tell(folder, view);
     await goTo(location);
     mention(text);
