@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import signal
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from parallel_sidecar.terminal.demo.puppets import completion
-from tests.support.project import KEY, eventually
+from tests.support.project import KEY, eventually, program
 from tests.support.web_app import FILES, SERVE, nothing_is_left, processes, proposal, with_chromium
 from tests.support.worktrees import WorktreeTask
 
@@ -102,15 +103,22 @@ def test_a_task_in_the_shared_tree_is_pictured_without_and_with_its_own_change(p
 
 
 def test_a_worktree_task_is_compared_with_where_it_began_and_a_script_approves_what_it_was_shown(project):
+    project.env["PATH"] += os.pathsep + os.path.dirname(program("bwrap", "bubblewrap"))
+    project.configure(sandbox="workspace")
     task = WorktreeTask(project, "Paint the button")
+    (task.folder / "node_modules").mkdir()
+    (task.folder / "node_modules/own.js").touch()
+    serve = "cat node_modules/own.js && ! touch node_modules/own.js && " + SERVE.replace("python", "python3")
     paint_the_button(task.agent)
     task.done().git("commit", "--quiet", "--all", "--message=Paint")
     project.commit({"index.html": "The base has moved on."})
 
     asking = project.spawn("prl", "screenshots", task.name, "--yolo")
-    project.model.puppet("Propose screenshots").respond(completion(f"```json\n{proposal(width=400)}\n```"))
+    project.model.puppet("Propose screenshots").respond(
+        completion(f"```json\n{proposal(serve, width=400)}\n```")
+    )
     refusal = asking.communicate()[1]
-    assert SERVE in refusal
+    assert serve in refusal and "in the sandbox" in refusal
     assert "not the commands on offer" in project.prl("screenshots", task.name, "--approve=0").stderr
     (page,) = project.data("screenshots", task.name, re.search(r"--approve=\w+", refusal)[0])["pages"]
     assert page["box"] == [100, 200, 220, 240]
@@ -119,9 +127,24 @@ def test_a_worktree_task_is_compared_with_where_it_began_and_a_script_approves_w
     nothing_is_left(project)
 
 
+def assert_refused_before_a_model_is_asked(project, human):
+    human.text("Think")
+    assert "changed no file" in human.failure("/screenshots a2")
+    assert "no screenshots yet" in human.failure("/screenshots a2 --show")
+    assert "has no flag --yes" in human.failure("/screenshots a2 --yes")
+    human.text("/settings previewBrowser ~/nothing")
+    assert "/settings previewBrowser" in human.failure("/screenshots a1")
+    human.text("/settings previewBrowser chromium")
+    (album := project.state / "screenshots/a2/album.json").parent.mkdir(parents=True)
+    album.write_text('{"version": 2, "pictures": 7}')
+    assert "A newer Parallel" in human.failure("/screenshots a2")
+
+
 def test_no_server_outlives_a_failure_a_timeout_a_cancel_or_a_killed_sidecar(project, arrive):
     human = arrive()
+    assert 'no task "a1"' in human.failure("/screenshots a1")
     painted(project, human)
+    assert_refused_before_a_model_is_asked(project, human)
 
     def run(command):
         human.run("/screenshots a1")
@@ -155,17 +178,3 @@ def test_no_server_outlives_a_failure_a_timeout_a_cancel_or_a_killed_sidecar(pro
     assert len(processes(project)) > 4
     project.end_sidecar(signal.SIGKILL)
     nothing_is_left(project)
-
-
-def test_what_cannot_be_pictured_is_refused_before_a_model_is_asked(project, arrive):
-    human = arrive()
-    assert 'no task "a1"' in human.failure("/screenshots a1")
-    human.text("Think")
-    assert "changed no file" in human.failure("/screenshots a1")
-    assert "no screenshots yet" in human.failure("/screenshots a1 --show")
-    assert "has no flag --yes" in human.failure("/screenshots a1 --yes")
-    human.text("/settings previewBrowser ~/nothing")
-    assert "/settings previewBrowser" in human.failure("/screenshots a1")
-    (album := project.state / "screenshots/a1/album.json").parent.mkdir(parents=True)
-    album.write_text('{"version": 2, "pictures": 7}')
-    assert "A newer Parallel" in human.failure("/screenshots a1")

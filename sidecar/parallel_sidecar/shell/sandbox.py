@@ -16,8 +16,13 @@ class NoSandbox(ParallelError):
         self.cause = cause
 
 
-def confine(root: Path, temporary: Path, state: Path, env: Mapping[str, str]) -> list[str]:
-    """The words that go before a command. Raises, having tried them, if they cannot confine it."""
+def confine(
+    root: Path, temporary: Path, state: Path, env: Mapping[str, str], readable: Sequence[Path] = ()
+) -> list[str]:
+    """The words that go before a command. Raises, having tried them, if they cannot confine it.
+
+    `readable` are trees that it may read even if they lie among Parallel's own files.
+    """
     checkout = find_checkout(root)
     writable = [root, *([checkout.common_dir] if checkout else [])]
     # Whatever is written to these would run outside the sandbox, at the human's next git command.
@@ -26,6 +31,7 @@ def confine(root: Path, temporary: Path, state: Path, env: Mapping[str, str]) ->
         frozen += [root / ".git", checkout.git_dir / "commondir", checkout.git_dir / "config.worktree"]
     hidden = [parallel_home(env), state.parent.parent, runtime_folder()]
     hidden = list(dict.fromkeys(folder.resolve() for folder in hidden if folder.is_dir()))
+    frozen += _inside(readable, hidden)
     name, wrap = ("sandbox-exec", _seatbelt) if sys.platform == "darwin" else ("bwrap", _bubblewrap)
     program = shutil.which(name, path=env.get("PATH", ""))
     if not program or Path(program).resolve().is_relative_to(root):
@@ -67,7 +73,7 @@ def _seatbelt(
     rules = [("allow file-write*", path) for path in (*writable, temporary, Path("/dev"))]
     rules += [("deny file-read* file-write*", path) for path in hidden]
     rules += [("allow file-read* file-write*", path) for path in _inside(writable, hidden)]
-    rules += [("deny file-write*", path) for path in frozen]
+    rules += [(rule, path) for path in frozen for rule in ("allow file-read*", "deny file-write*")]
     profile = "(version 1)(allow default)(deny file-write*)"
     profile += "".join(f'({rule} (subpath (param "P{number}")))' for number, (rule, _) in enumerate(rules))
     values = [word for number, (_, path) in enumerate(rules) for word in ("-D", f"P{number}={path}")]

@@ -21,6 +21,7 @@ from parallel_sidecar.shell.run import Shell
 from parallel_sidecar.shell.sandbox import NoSandbox, confine
 from parallel_sidecar.team.seat import Seat
 from parallel_sidecar.team.team import Team
+from parallel_sidecar.tree.tree import Tree
 
 PAGE_SECONDS = 120
 
@@ -42,15 +43,14 @@ class Capture:
     async def take(self, task: Task, change: Change, albums: Albums) -> Pictures:
         holder = self._shell()  # Only for its folder and its environment.
         main = Path(task.worktree.root) if task.worktree else change.tree.root
-        state = change.tree.journal.file.parent
         try:
             await asyncio.to_thread(albums.note_scratch, task.id, holder.temporary())
             (taken := holder.temporary() / "pictures").mkdir()
             self._report("copying both versions")
             async with versions(change, main, self._settings, holder.env, holder.temporary()) as copies:
                 # Never both at once: an app may have a second port, which its command cannot move.
-                await self._serve("before", self._proposal.before, copies[0], taken, state)
-                await self._serve("after", self._proposal.after, copies[1], taken, state)
+                await self._serve("before", self._proposal.before, copies[0], taken, change.tree)
+                await self._serve("after", self._proposal.after, copies[1], taken, change.tree)
             pairs = [Pair.model_validate(one) for one in json.loads((taken / "pairs").read_text())]
             name = secrets.token_hex(3)
             only_pictures = shutil.ignore_patterns("pairs", "before", "after", "*.origin")
@@ -70,13 +70,14 @@ class Capture:
         env = {**self._seat.env, **self._settings.env}
         return Shell(env, known_keys(self._settings, self._seat.env), self._team.reaper)
 
-    async def _serve(self, side: str, command: str, copy: Path, taken: Path, state: Path) -> None:
+    async def _serve(self, side: str, command: str, copy: Path, taken: Path, tree: Tree) -> None:
         server = Server(side, shell := self._shell())
         try:
             with contextlib.closing(shell):
                 if self._settings.sandbox == "workspace":
+                    # The copy's dependencies are links into the tree.
                     shell.wrapper = await asyncio.to_thread(
-                        confine, copy, shell.temporary(), state, shell.env
+                        confine, copy, shell.temporary(), tree.journal.file.parent, shell.env, [tree.root]
                     )
                 self._report(f"{side}: starting the server")
                 async with server.running(command, copy, self._settings.preview_seconds) as origin:
