@@ -9,8 +9,8 @@ import time
 
 from tests.bench.endpoint import Endpoint, Request, chunk
 from tests.bench.stage import module, source
-from tests.bench.stress.gauges import PATIENCE_SECONDS
-from tests.bench.stress.ledger import SHARED, SLOT
+from tests.bench.stress.gauges import BESIDE_THE_HUMAN, PATIENCE_SECONDS
+from tests.bench.stress.ledger import SHARED, SLOT, TYPED_IN
 
 WINDOW = 24_000
 """Tokens: an agent compacts every twenty steps or so."""
@@ -108,7 +108,7 @@ class Worker:
         call, events = _call(name, arguments)
         usage = {"prompt_tokens": len(request.body) // 4, "completion_tokens": 50}
         request.stream(events + chunk({}, "tool_calls", usage=usage) + "data: [DONE]\n\n", b"0\r\n\r\n")
-        self._pending[call] = name, then, self._run.switches_done, time.perf_counter()
+        self._pending[call] = name, arguments.get("path"), then, self._run.switches_done, time.perf_counter()
         self._steps -= 1
 
     def _learn(self, request):
@@ -119,10 +119,12 @@ class Worker:
         for message in messages:
             if (sent := self._pending.pop(message.get("tool_call_id"), None)) is None:
                 continue
-            name, then, branch, at = sent
+            name, path, then, branch, at = sent
             run.counts["steps"] += 1
             if name in ("read_file", "edit_file"):
-                run.gauges.time("read or edit", request.arrived - at)
+                run.gauges.time(
+                    BESIDE_THE_HUMAN if path in TYPED_IN else "read or edit", request.arrived - at
+                )
             run.gauges.note_wait(request.arrived - at)
             if then and then(message["content"]) and branch > self.branch:
                 run.findings.append(f"{self.alias} wrote after a switch of branch without asking.")

@@ -6,7 +6,7 @@ import string
 import time
 
 from tests.bench.client import Client
-from tests.bench.stress.ledger import SHARED
+from tests.bench.stress.ledger import TYPED_IN
 
 KEY_SECONDS = 0.1
 ANSWERS = {"branch": "Continue here", "conflict": "Let it try again"}
@@ -35,7 +35,7 @@ class Human(Editor):
 
     async def type(self):
         run, pick = self._run, self._random
-        texts = {path: self.open(path) for path in SHARED[:3]}
+        texts = {path: self.open(path) for path in TYPED_IN}
         while True:
             path = pick.choice(list(texts))
             for _ in range(pick.randint(3, 15)):

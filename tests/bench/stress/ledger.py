@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 
 HUMAN = "the human"
 SHARED = [f"shared/part{number}.py" for number in range(8)]
+TYPED_IN = SHARED[:3]
 SLOTS = 32
 FIRST = "start"
 SLOT = re.compile(r'(slot_\d+) = "(\S+)"\n(?:# set to \S+\n)?')
