@@ -15,7 +15,7 @@ demo: .venv/installed
 	$(BIN)/prl demo
 
 test: lint vsix .tools/opencode
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 test-long: .venv/dev-installed
 	PARALLEL_TEST_RUNS=10000 PARALLEL_TEST_KILLS=200 $(BIN)/pytest --numprocesses 2 --timeout 0 \

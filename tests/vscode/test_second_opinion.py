@@ -31,7 +31,7 @@ def test_a_finding_is_reworked_a_question_is_cancelled_or_toured_and_each_is_ann
     assert "all is well\nExit code 0" in reviewer.waiting().news
     reviewer.begin("submit_review", **REPORT)
     window.notification("REVISE, 1 finding").get_by_role("button", name="Open").click()
-    window.row("Rework all").click()
+    window.row("Rework all").dispatch_event("click")  # The pane may still be moving.
     window.pick("Read in full")
     expect(window.tab("Review: Uncommitted changes")).to_be_visible()
     window.row("a3.1 risk").click()
