@@ -117,6 +117,15 @@ def test_deleting_a_committed_file_past_the_limit_is_named_in_the_diff_and_the_c
     assert "committed.txt (too large" in sidecar.human.failure(f"/commit {sidecar.name} Remove")
 
 
+def test_a_file_that_grew_past_the_limit_and_was_deleted_is_not_undone_to_its_earlier_text(sidecar):
+    for content in (b"small\n", b"x" * (9 << 20)):
+        sidecar.project.write("outgrown.txt", content)
+        sidecar.human.text("/diff")
+    sidecar.agent().call("run_command", command="rm outgrown.txt")
+    assert "too large to keep" in sidecar.human.failure(f"/undo {sidecar.name}")
+    assert not (sidecar.project.root / "outgrown.txt").exists()
+
+
 def test_millions_of_short_lines_are_neither_split_nor_made(sidecar):
     agent = sidecar.agent()
     with sidecar.growing_at_most(100):

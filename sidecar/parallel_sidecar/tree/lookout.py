@@ -41,6 +41,8 @@ class Lookout:
         self._disk, self._git, self._journal = disk, git, journal
         self._tracker, self._records = tracker, records
         self._uncaptured: set[str] = set()
+        self._too_large: set[str] = set()
+        """Those of them that were past the limit. What the tracker knows of one is an earlier text."""
         self._ignored: set[str] = set()
         """Files and folders that were there while ignored, in case the rules change."""
         self._reported: dict[str, int] = {}
@@ -146,10 +148,12 @@ class Lookout:
             self._uncaptured.add(path)
             return
         self._uncaptured.discard(path)
+        self._too_large.discard(path)
         try:
             tracker.look(path, by_git=by_git)
         except TooLarge:
             self._uncaptured.add(path)
+            self._too_large.add(path)
         except FileError:
             pass
 
@@ -225,12 +229,13 @@ class Lookout:
             content = self._disk.read(path) if is_new or has_arrived else None
         except TooLarge:
             self._uncaptured.add(path)
+            self._too_large.add(path)
             tracker.record_unkept(path, existed=not is_new or await self._git.has(path, head.commit))
             return
         except FileError:
             content = None
         by_git = has_arrived and content == await self._git.checked_out(path, head.commit, like=content)
-        is_kept = path in tracker.known or path not in self._uncaptured
+        is_kept = path not in (self._too_large if path in tracker.known else self._uncaptured)
         if is_new and not by_git:
             is_kept = await self._learn_from_git(path, content)
         if path in tracker.known or path in self._records or not is_kept:
