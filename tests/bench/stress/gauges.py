@@ -17,8 +17,6 @@ CEILING_MEBIBYTES = 250
 GROWTH = 0.05
 BACKLOG_MEBIBYTES = 16
 SLOWDOWN, SLACK_MILLISECONDS = 1.25, 5
-BESIDE_THE_HUMAN = "read or edit where the human types"
-"""Its slowest steps wait for the human's saves and reloads, so only its median tells of another client."""
 POOL = min(32, os.cpu_count() + 4)
 """The threads that asyncio starts as it needs them, and keeps."""
 
@@ -125,7 +123,7 @@ def percentile(values, share):
 
 def delays(milliseconds):
     for what in sorted({what for what, _ in milliseconds}):
-        for share in (50,) if what == BESIDE_THE_HUMAN else (50, 95):
+        for share in (50, 95):
             usual, slowed = (
                 percentile(milliseconds[what, phase], share) for phase in ("reading", "suspended")
             )
