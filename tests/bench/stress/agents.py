@@ -9,7 +9,7 @@ import time
 
 from tests.bench.endpoint import Endpoint, Request, chunk
 from tests.bench.stage import module, source
-from tests.bench.stress.gauges import BESIDE_THE_HUMAN, PATIENCE_SECONDS
+from tests.bench.stress.gauges import PATIENCE_SECONDS
 from tests.bench.stress.ledger import SHARED, SLOT, TYPED_IN
 
 WINDOW = 24_000
@@ -122,9 +122,8 @@ class Worker:
             name, path, then, branch, at = sent
             run.counts["steps"] += 1
             if name in ("read_file", "edit_file"):
-                run.gauges.time(
-                    BESIDE_THE_HUMAN if path in TYPED_IN else "read or edit", request.arrived - at
-                )
+                what = "read or edit where the human types" if path in TYPED_IN else "read or edit"
+                run.gauges.time(what, request.arrived - at)
             run.gauges.note_wait(request.arrived - at)
             if then and then(message["content"]) and branch > self.branch:
                 run.findings.append(f"{self.alias} wrote after a switch of branch without asking.")
