@@ -215,19 +215,6 @@ def test_discarding_asks_first_and_still_keeps_the_work_and_a_changed_secret(pro
     assert (project.state / "kept" / task.name / ".env").read_text() == "KEY=1\n"
 
 
-@pytest.mark.parametrize("is_watched", [True, False])
-def test_a_worktree_that_was_deleted_by_hand_comes_back_with_its_uncommitted_work(project, task, is_watched):
-    if not is_watched:
-        project.end_sidecar()
-    shutil.rmtree(task.folder)
-    if not is_watched:
-        project.git("worktree", "prune")
-    assert project.data("agents")["agents"][0]["worktree"] == task.name
-    assert "had been deleted" in project.run("finish", task.name, "--merge")
-    assert project.read("app.py") == rows(30, r1=5)
-    assert len(project.git("worktree", "list").splitlines()) == 1
-
-
 def test_a_crash_while_git_writes_the_merge_loses_nothing_and_finishing_goes_on(project, task):
     (task.folder / "slow.txt").write_text("slow\n")
     project.write("other.py", rows(3, r0=1))

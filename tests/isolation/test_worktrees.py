@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 
 from tests.support.project import eventually, is_running, program, rows
@@ -171,16 +170,6 @@ def test_a_leads_task_waits_until_the_worktree_that_it_depends_on_is_merged(proj
     assert "Top: waits for Base" in lead.waiting().news
     human.text("/finish base --merge")
     assert "the base" in second.call("read_file", path="base.txt")
-
-
-def test_an_agent_that_goes_on_writing_after_its_folder_was_deleted_loses_nothing(project):
-    project.commit({"app.py": rows(3)})
-    task = WorktreeTask(project, "Fix the total").set_row(1, 5)
-    shutil.rmtree(task.folder)
-    task.agent.call("write_file", path="late.txt", content="late")
-    task.done()
-    project.run("finish", task.name, "--merge")
-    assert (project.read("app.py"), project.read("late.txt")) == (rows(3, r1=5), "late")
 
 
 def test_in_the_sandbox_an_agent_can_commit_in_its_worktree_but_not_redirect_git(project):

@@ -66,6 +66,7 @@ export type AnyShape =
   | FileSettled
   | Finding
   | FindingsClosed
+  | FolderLost
   | Graph
   | Highlight
   | HunkKept
@@ -1310,6 +1311,7 @@ export interface EventParams {
     | FileChanged
     | DefinitionsChanged
     | FileSettled
+    | FolderLost
     | HunkKept
     | ConflictOpened
     | ConflictClosed
@@ -1665,6 +1667,22 @@ export interface FileSettled {
    * That commit was taken back.
    */
   undone: boolean;
+}
+/**
+ * A linked worktree's folder was deleted or moved. Its files went too, whoever seemed to delete them.
+ */
+export interface FolderLost {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  kind: "folder-lost";
+  tree: string;
 }
 /**
  * The human has reviewed these lines.

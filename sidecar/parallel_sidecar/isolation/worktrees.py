@@ -18,6 +18,8 @@ class Worktree(Wire):
     is_ours: bool
     brought: dict[str, e.Bringing]
     added_at: float
+    lost_at: float | None = None
+    """When its folder was seen to go, until it is back."""
     is_restored: bool = False
     script_problems: dict[str, str] = {}
     """Of each script that has run. Empty for one that succeeded."""
@@ -47,7 +49,7 @@ class Worktree(Wire):
     def apply(self, event: e.WorktreeEvent) -> None:
         match event:
             case e.WorktreeRestored():
-                self.is_restored = True
+                self.is_restored, self.lost_at = True, None
             case e.BaseChanged():
                 self.base = event.base
             case e.ScriptRan():
@@ -72,6 +74,8 @@ class Worktrees(Fold):
             self.by_name[event.worktree] = Worktree(name=event.worktree, added_at=event.at, **facts)
         elif isinstance(event, e.WorktreeEvent) and event.worktree in self.by_name:
             self.by_name[event.worktree].apply(event)
+        elif isinstance(event, e.FolderLost) and (worktree := self.at(event.tree)):
+            worktree.lost_at = event.at
 
     def open(self) -> list[Worktree]:
         return [worktree for worktree in self.by_name.values() if not worktree.is_removed]

@@ -68,6 +68,8 @@ class Lookout:
     def report(self, path: str) -> None:
         """Takes what `Watcher` reports."""
         self._reported[path] = self._reported.get(path, 0) + 1
+        if path in (".git", "/"):
+            self._tracker.look_at_the_link()
         if path != ".git" and path not in self._tracker.known:
             self._untouched_changed_at = time.monotonic()
         self._stirred.set()

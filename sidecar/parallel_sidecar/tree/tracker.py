@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 
 from parallel_sidecar.journal.store import Journal
-from parallel_sidecar.protocol.events import FileChanged
+from parallel_sidecar.protocol.events import FileChanged, FolderLost
 from parallel_sidecar.tree.authorship import FileRecord
 from parallel_sidecar.tree.buffers import Buffer, Buffers, editor_lines
 from parallel_sidecar.tree.credit import brought_back, reformatted, returned, within
@@ -37,6 +38,14 @@ class Tracker:
         """By content, so that a file which turns up elsewhere is known to have moved."""
         self._unkept: dict[str, dict[str, int]] = {}
         self._mtimes: deque[tuple[str, int, int | None]] = deque(maxlen=4096)
+        self._is_linked = False
+        self.look_at_the_link()
+
+    def look_at_the_link(self) -> None:
+        """A linked worktree has a file named `.git`, which nothing deletes but the end of its folder."""
+        was_linked, self._is_linked = self._is_linked, os.path.isfile(self._disk.root / ".git")
+        if was_linked and not self._is_linked:
+            self._journal.record(FolderLost(tree=str(self._disk.root)))
 
     def look(self, path: str, *, by_git: bool = False) -> bytes | None:
         """A file's content, with any change that bypassed the guard recorded first.
@@ -169,6 +178,8 @@ class Tracker:
         return next((mtime for *key, mtime in reversed(self._mtimes) if tuple(key) == wanted), None)
 
     def _bypassed(self, path: str, content: bytes | None, details: dict[str, object]) -> None:
+        if content is None and self._is_linked:
+            self.look_at_the_link()
         savers = [buffer for buffer in self._buffers.of(path) if buffer.looks_saved(content)]
         if savers and content is not None:
             self.on_save(savers[0], content)

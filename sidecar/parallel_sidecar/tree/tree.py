@@ -54,12 +54,15 @@ class Tree:
 
     @contextlib.contextmanager
     def replacing_the_folder(self) -> Iterator[None]:
-        """The watcher and git's reader end with the folder that they were started in."""
+        """Agents wait meanwhile. The watcher and git's reader end with the folder that they started in."""
+        self.tracker.look_at_the_link()
         self.lookout.stop()
         self.git.close()
         try:
-            yield
+            with self.tracker.holding_all():
+                yield
         finally:
+            self.tracker.look_at_the_link()
             self.git.checkout = find_checkout(self.root) or self.git.checkout
             self.lookout = Lookout(self.disk, self.git, self.journal, self.tracker, self.records)
             self.lookout.start()

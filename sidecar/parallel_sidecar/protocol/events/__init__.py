@@ -39,6 +39,7 @@ AnyEvent = Annotated[
     | FileChanged
     | DefinitionsChanged
     | FileSettled
+    | FolderLost
     | HunkKept
     | ConflictOpened
     | ConflictClosed

@@ -80,6 +80,13 @@ class FileSettled(Event):
     """That commit was taken back."""
 
 
+class FolderLost(Event):
+    """A linked worktree's folder was deleted or moved. Its files went too, whoever seemed to delete them."""
+
+    kind: Literal["folder-lost"] = "folder-lost"
+    tree: str
+
+
 class HunkKept(Event):
     """The human has reviewed these lines."""
 
