@@ -9,12 +9,14 @@ export PATH := $(PATH):$(CURDIR)/.tools/neovim/bin:$(CURDIR)/.tools/lua/bin:$(CU
 # `$(call with,PROGRAM,COMMAND)` says so if it has to skip the command. In CI nothing is skipped.
 with = if command -v $(1) >/dev/null; then $(2); else echo "SKIPPED, no $(1): $(2)"; test -z "$$CI"; fi
 
-.PHONY: demo test test-agents test-long bench lint lint-python lint-vscode lint-neovim tools vsix generate screenshots
+.PHONY: demo test test-needs test-agents test-long bench lint lint-python lint-vscode lint-neovim tools vsix generate screenshots
 
 demo: .venv/installed
 	$(BIN)/prl demo
 
-test: lint vsix .tools/opencode
+test-needs: .venv/dev-installed $(VSCODE)/node_modules .tools/opencode
+
+test: lint vsix test-needs
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 test-long: .venv/dev-installed

@@ -22,11 +22,12 @@ KEY = "sk-test-0123456789abcdef"
 
 
 def eventually(probe, what="the condition", seconds=30):
-    """Returns the probe's first true result."""
-    deadline = time.monotonic() + seconds
+    """Returns the probe's first true result. A costly probe leaves half the time to what it waits for."""
+    deadline = (began := time.monotonic()) + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, f"Waited {seconds} s for {what}"
-        time.sleep(0.02)
+        time.sleep(min(max(time.monotonic() - began, 0.02), 0.25))
+        began = time.monotonic()
     return found
 
 
