@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.human import Human
+from tests.support.nursery import Nursery
 from tests.support.project import Project
 
 # A run in the background inherits an ignored Ctrl-C, and would hand that on to every program that it tests.
@@ -14,9 +15,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def nursery():
+    with contextlib.closing(Nursery()) as nursery:
+        yield nursery
+
+
 @pytest.fixture
-def project(tmp_path):
-    project = Project(tmp_path)
+def project(request, tmp_path):
+    is_cold = request.node.get_closest_marker("cold_start")
+    project = Project(tmp_path, nursery=None if is_cold else request.getfixturevalue("nursery"))
     yield project
     project.close()
 

@@ -11,6 +11,8 @@ import pytest
 from parallel_sidecar.protocol.link import frame, is_served, locate, read_message
 from tests.support.project import Project, eventually
 
+pytestmark = pytest.mark.cold_start
+
 
 def greet(project, **changes):
     address = locate(project.root)

@@ -20,6 +20,7 @@ def test_the_text_of_a_command_reaches_the_agent_untouched(project, nvim):
     assert puppet.waiting().body["messages"][1]["content"].startswith(task)
 
 
+@pytest.mark.cold_start
 def test_commands_typed_before_the_sidecar_is_up_all_run(project, nvim):
     first, second = project.model.puppet("First"), project.model.puppet("Second")
     nvim.lua("vim.cmd('Parallel task First') vim.cmd('Parallel /task Two: Second')")
@@ -92,6 +93,7 @@ def test_it_joins_a_sidecar_that_appears_later_and_guards_what_was_typed_before(
     assert "unsaved" in agent.call("edit_file", **set_row(9, 7))
 
 
+@pytest.mark.cold_start
 def test_it_connects_again_after_a_crash_but_not_after_a_shutdown(project, nvim):
     nvim.parallel("status")
     nvim.sees("scripted")

@@ -14,7 +14,10 @@ class Human:
     def __init__(self, project, **options):
         self.project, self.heard, self.answers = project, [], {}
         self.view = None
-        with mock.patch.dict(os.environ, project.env, clear=True):
+        with (
+            mock.patch.dict(os.environ, project.env, clear=True),
+            mock.patch("sys.executable", project.python),
+        ):
             self._socket = link.connect(project.root)
         self._stream, self._ids = self._socket.makefile("rb"), itertools.count(1)
         options = {"views": True, "steps": True, "events": False, "terminal": True, "hub": True, **options}

@@ -57,13 +57,16 @@ def program(name, *environments):
 
 
 class Project:
-    def __init__(self, folder, git=True):
+    def __init__(self, folder, git=True, nursery=None):
         self.root, self.home = folder.resolve() / "the shop", folder.resolve() / "home"
         self.root.mkdir(parents=True)
         self.home.mkdir()
         self.model = ScriptedModel()
+        self.python = str(nursery.python) if nursery else sys.executable
+        self.scripts = nursery.folder if nursery else SCRIPTS
+        folders = [self.scripts, SCRIPTS, Path(shutil.which("git")).parent, os.defpath]
         self.env = {
-            "PATH": os.pathsep.join([str(SCRIPTS), str(Path(shutil.which("git")).parent), os.defpath]),
+            "PATH": os.pathsep.join(map(str, dict.fromkeys(folders))),
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
             "PARALLEL_BASE_URL": self.model.url,

@@ -9,7 +9,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from tests.support.project import CHECKOUT, SCRIPTS, program
+from tests.support.project import CHECKOUT, program
 from tests.support.vscode import until
 
 EXTENSION = CHECKOUT / "extensions/vscode"
@@ -89,7 +89,7 @@ def write_script(path, text):
 def admit(project):
     """Makes the launcher start this project's sidecar with this project's environment, and no other."""
     variables = [f"{name}={value}" for name, value in project.env.items()]
-    command = shlex.join(["env", "-i", *variables, str(SCRIPTS / "parallel-sidecar")])
+    command = shlex.join(["env", "-i", *variables, str(project.scripts / "parallel-sidecar")])
     note = '[ "$1" = --running ] || echo $$ >>../relays'
     write_script(project.root.parent / "launch-sidecar", f'#!/bin/sh\n{note}\nexec {command} "$@"\n')
 

@@ -1,8 +1,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from parallel_sidecar.terminal.demo import script
 from tests.support.project import CHECKOUT
+
+pytestmark = pytest.mark.cold_start
 
 
 def check_story(stdout, stderr):

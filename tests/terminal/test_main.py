@@ -9,6 +9,7 @@ from parallel_sidecar.terminal import main
 from tests.support.terminal import Terminal, ctrl
 
 
+@pytest.mark.cold_start
 def test_one_shot_and_headless_runs_import_no_library(project):
     env = project.env | {"PYTHONPROFILEIMPORTTIME": "1"}
     heavy = {"textual", "rich", "prompt_toolkit", "git", "pydantic", "asyncio"}

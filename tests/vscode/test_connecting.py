@@ -64,6 +64,7 @@ def test_nothing_runs_until_a_workspace_is_trusted_and_a_wrong_program_is_explai
     assert not relays(project)
 
 
+@pytest.mark.cold_start
 def test_each_folder_has_its_own_sidecar_which_comes_back_after_a_crash_but_not_a_shutdown(
     project, second, open_window
 ):
