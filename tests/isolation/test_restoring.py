@@ -1,7 +1,9 @@
 """A worktree whose folder was deleted by hand."""
 
+import contextlib
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -15,13 +17,30 @@ def task(project):
     return WorktreeTask(project, "Fix the total", "--yolo").set_row(1, 5)
 
 
-def merge(project, task):
+def merge(project, task, *flags):
     """Returns what was said, and the files that the merge changed."""
-    said, start = project.run("finish", task.name, "--merge"), project.git("rev-list", "--max-parents=0", "@")
+    said = project.run("finish", task.name, "--merge", *flags)
+    start = project.git("rev-list", "--max-parents=0", "@")
     assert project.read("app.py") == rows(3, r1=5)
     assert len(project.git("worktree", "list").splitlines()) == 1
     assert not list(task.folder.parent.iterdir())
-    return said, project.git("diff", "--name-status", start.strip()).split()
+    return said, project.git("diff", "--no-renames", "--name-status", start.strip()).split()
+
+
+def refused(project, task, way="--merge"):
+    """Returns why."""
+    before, done = project.git("rev-parse", "@", task.branch), project.prl("finish", task.name, way)
+    assert (done.returncode, project.git("rev-parse", "@", task.branch)) == (1, before)
+    return done.stderr
+
+
+@contextlib.contextmanager
+def a_command_runs(project, agent):
+    running = project.home / "running"
+    agent.begin("run_command", command=f"touch {running}; while [ -e {running} ]; do sleep 0.02; done")
+    eventually(running.exists)
+    yield
+    running.unlink()
 
 
 def during_checkout(project, script):
@@ -37,8 +56,6 @@ def test_it_comes_back_with_its_uncommitted_work_and_what_the_agent_deleted_stay
 ):
     task.agent.call("read_file", path="other.py")
     task.agent.call("delete_file", path="other.py")
-    if not is_watched:
-        task.agent.call("run_command", command="rm slow.txt")
     task.done()
     if not is_watched:
         project.end_sidecar()
@@ -48,7 +65,7 @@ def test_it_comes_back_with_its_uncommitted_work_and_what_the_agent_deleted_stay
     assert project.data("agents")["agents"][0]["worktree"] == task.name
     said, changed = merge(project, task)
     assert "had been deleted" in said
-    assert changed == ["M", "app.py", "D", "other.py", *["D", "slow.txt"] * (not is_watched)]
+    assert changed == ["M", "app.py", "D", "other.py"]
 
 
 def test_an_agent_that_goes_on_writing_loses_nothing(project, task):
@@ -62,23 +79,18 @@ def test_an_agent_that_goes_on_writing_loses_nothing(project, task):
 @pytest.mark.parametrize("how", ["deleted", "moved to the trash", "still being deleted"])
 def test_a_command_that_ran_meanwhile_is_not_taken_to_have_deleted_the_files(project, task, how):
     task.agent.call("read_file", path="other.py")
-    running = project.home / "running"
-    task.agent.begin("run_command", command=f"touch {running}; while [ -e {running} ]; do sleep 0.02; done")
-    eventually(running.exists)
-    if how == "deleted":
-        shutil.rmtree(task.folder)
-    elif how == "moved to the trash":
-        task.folder.rename(project.home / "trash")
-    else:
-        for name in ("app.py", "other.py"):
-            (task.folder / name).unlink()
-    running.unlink()
+    with a_command_runs(project, task.agent):
+        if how == "deleted":
+            shutil.rmtree(task.folder)
+        elif how == "moved to the trash":
+            task.folder.rename(project.home / "trash")
+        else:
+            (task.folder / "app.py").unlink()
     task.done()
     shutil.rmtree(task.folder, ignore_errors=True)
-    said, changed = merge(project, task)
-    assert changed == ["M", "app.py"]
-    if how == "still being deleted":  # Otherwise the sidecar may not look until the command has ended.
-        assert "a command deleted in the minute before" in said
+    if how == "still being deleted":
+        assert "maybe with the folder, and are back: app.py." in refused(project, task)
+    assert merge(project, task, "--yes")[1] == ["M", "app.py"]
     assert project.data("comment", "app.py:2", "why")["to"] == [task.alias]
 
 
@@ -112,3 +124,157 @@ def test_no_hook_runs_for_it(project, task):
     (project.root / ".git/hooks/post-checkout").chmod(0o755)
     assert merge(project, task)[1] == ["M", "app.py"]
     assert not (project.home / "ran").exists()
+
+
+@pytest.mark.parametrize("when", ["idle", "with no sidecar", "during a command"])
+def test_an_emptied_folder_is_not_merged_or_pushed_unasked_and_its_work_can_come_back(project, task, when):
+    with a_command_runs(project, task.agent) if when == "during a command" else contextlib.nullcontext():
+        if when != "during a command":
+            task.done()
+        if when == "with no sidecar":
+            project.end_sidecar()
+        subprocess.run("rm -rf ./*", shell=True, cwd=task.folder, check=True)
+    if when == "during a command":
+        task.done()
+    for way in ("--merge", "--squash", "--push", "--resolve"):
+        assert "Most of its files are gone: app.py, other.py, slow.txt." in refused(project, task, way)
+    project.end_sidecar()
+    task.folder.rename(project.home / "trash")
+    assert merge(project, task, "--yes")[1] == ["M", "app.py"]
+
+
+@pytest.mark.parametrize("how", ["git rm", "delete_file", "mv", "rm"])
+def test_most_files_may_go_if_that_is_plainly_meant_or_accepted(project, task, how):
+    for path in ("other.py", "slow.txt"):
+        task.agent.call("read_file", path=path)
+        if how == "delete_file":
+            task.agent.call("delete_file", path=path)
+        else:
+            task.agent.call("run_command", command=f"{how} {path}" + f" {path}.old" * (how == "mv"))
+    task.done()
+    if how == "rm":
+        assert "Most of its files" in project.data("finish", task.name)["doubts"][0]
+        assert project.data("finish", task.name, "--yes")["doubts"] == []
+        project.end_sidecar()
+    assert merge(project, task)[1].count("D") == 2
+
+
+@pytest.mark.parametrize("command", [("undo", "a1"), ("revert", "bad.py:1")])
+def test_a_new_file_that_the_human_took_back_stays_away(project, task, command):
+    task.agent.call("write_file", path="bad.py", content="bad\n")
+    task.done()
+    project.run(*command, cwd=task.folder)
+    shutil.rmtree(task.folder)
+    assert merge(project, task)[1] == ["M", "app.py"]
+
+
+def test_a_renamed_file_comes_back_under_its_new_name_and_a_successor_under_the_old(project, task):
+    task.agent.call("run_command", command="mv other.py new.py; mv slow.txt fast.txt")
+    task.agent.call("write_file", path="slow.txt", content="again\n")
+    task.done()
+    shutil.rmtree(task.folder)
+    project.prl("diff", task.alias)
+    changed = " ".join(merge(project, task)[1])
+    assert changed == "M app.py A fast.txt A new.py D other.py M slow.txt"
+
+
+def test_a_commands_deletion_before_an_unseen_loss_is_asked_about_and_its_text_kept(project, task):
+    task.agent.call("run_command", command="echo mine >> other.py")
+    task.agent.call("run_command", command="rm other.py")
+    task.done()
+    project.end_sidecar(signal.SIGKILL)
+    shutil.rmtree(task.folder)
+    assert "A command had deleted these, and they stay so: other.py." in refused(project, task)
+    assert (project.state / "kept" / task.name / "other.py").read_text() == rows(2) + "mine\n"
+    project.end_sidecar()
+    assert "they stay so" in refused(project, task)
+    assert merge(project, task, "--yes")[1] == ["M", "app.py", "D", "other.py"]
+
+
+def test_it_can_be_lost_twice(project, task):
+    with a_command_runs(project, task.agent):
+        (task.folder / "app.py").unlink()
+    task.done()
+    shutil.rmtree(task.folder)
+    project.run("open", task.name)
+    project.end_sidecar()
+    shutil.rmtree(task.folder)
+    assert merge(project, task, "--yes")[1] == ["M", "app.py"]
+
+
+@pytest.mark.parametrize("place", ["--detach", "-bside"])
+def test_it_comes_back_where_its_head_stood(project, task, place):
+    task.done()
+    task.git("checkout", "--quiet", place)
+    task.git("commit", "--quiet", "--all", "--message=Work")
+    commit = task.git("rev-parse", "HEAD")
+    shutil.rmtree(task.folder)
+    assert f"Switch it back to {task.branch}" in refused(project, task)
+    assert task.git("rev-parse", "HEAD") == commit
+
+
+def test_missing_commits_and_files_hold_up_the_merge(project, task):
+    task.agent.call("run_command", command="git commit -qam one; head -c 9000000 /dev/zero > big.bin")
+    task.done()
+    shutil.rmtree(task.folder)
+    project.git("worktree", "prune")
+    project.git("branch", "-D", task.branch)
+    said = project.prl("finish", task.name, "--merge").stderr
+    assert "its commits are missing" in said
+    assert "does not hold the changes of big.bin" in said
+    assert task.folder.exists()
+
+
+def test_many_edits_after_a_commit_come_back(project, task):
+    task.agent.call("run_command", command="git commit -qam one")
+    for number in range(18):
+        task.agent.call("run_command", command=f"echo more_{number} = 1 >> app.py")
+    task.done()
+    latest = task.read("app.py")
+    shutil.rmtree(task.folder)
+    project.run("finish", task.name, "--merge")
+    assert project.read("app.py") == latest
+
+
+def test_a_repository_in_the_home_folder_does_not_stand_in_for_it(project, task):
+    project.git("-C", str(project.home), "init", "--quiet")
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+    project.git(
+        "-C", str(project.home), *identity, "commit", "--quiet", "--allow-empty", "--message=Dotfiles"
+    )
+    shutil.rmtree(task.folder)
+    task.agent.call("write_file", path="late.txt", content="late")
+    project.git("worktree", "prune")
+    task.agent.call("run_command", command="true")
+    task.done()
+    assert merge(project, task, "--yes")[1] == ["M", "app.py", "A", "late.txt"]
+
+
+def test_a_program_that_keeps_making_the_folder_only_delays_it(project, task):
+    task.done()
+    shutil.rmtree(task.folder)
+    real, bin_folder = shutil.which("git"), project.home / "bin"
+    bin_folder.mkdir(exist_ok=True)
+    (bin_folder / "git").write_text(
+        f"#!/bin/sh\ncase \"$*\" in *'worktree move'*) mkdir -p '{task.folder}';; esac\nexec {real} \"$@\"\n"
+    )
+    (bin_folder / "git").chmod(0o755)
+    path, project.env["PATH"] = project.env["PATH"], f"{bin_folder}:{project.env['PATH']}"
+    assert "a program keeps making it again" in refused(project, task)
+    (bin_folder / "git").unlink()
+    project.env["PATH"] = path
+    assert merge(project, task)[1] == ["M", "app.py"]
+
+
+def test_a_locked_one_comes_back_and_what_was_said_outlasts_a_refusal(project, task):
+    task.done()
+    project.end_sidecar()
+    project.git("worktree", "lock", str(task.folder))
+    (task.folder / "mine.txt").write_text("mine\n")
+    (task.folder / ".git").unlink()
+    project.write("app.py", rows(3, r2=9))
+    assert "app.py" in refused(project, task)
+    project.git("checkout", "app.py")
+    kept = project.state / "kept" / task.name / "folder"
+    assert f"What was in its place is in {kept}." in merge(project, task)[0]
+    assert (kept / "mine.txt").read_text() == "mine\n"

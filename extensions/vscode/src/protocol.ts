@@ -57,6 +57,7 @@ export type AnyShape =
   | DocumentParams
   | DocumentPiece
   | DocumentView
+  | DoubtsAccepted
   | Edge
   | Entrant
   | Entry
@@ -1240,6 +1241,26 @@ export interface Post {
   markdown: string;
 }
 /**
+ * The human takes its work as it stands, in spite of these.
+ */
+export interface DoubtsAccepted {
+  seq: number;
+  /**
+   * Seconds since the Unix epoch.
+   */
+  at: number;
+  /**
+   * The alias of the agent that it concerns, or empty.
+   */
+  agent: string;
+  /**
+   * The task's name, which is never given out again.
+   */
+  worktree: string;
+  kind: "doubts-accepted";
+  doubts: string[];
+}
+/**
  * A relation between two nodes, beside that of parent and child.
  */
 export interface Edge {
@@ -1347,6 +1368,7 @@ export interface EventParams {
     | TaskStarted
     | WorktreeAdded
     | WorktreeRestored
+    | DoubtsAccepted
     | BaseChanged
     | ScriptRan
     | MergeBegun
@@ -2233,6 +2255,11 @@ export interface WorktreeRestored {
    */
   worktree: string;
   kind: "worktree-restored";
+  remarks: string[];
+  /**
+   * What had to be guessed, or is missing.
+   */
+  doubts: string[];
 }
 export interface ScriptRan {
   seq: number;

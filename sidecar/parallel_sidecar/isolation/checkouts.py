@@ -11,6 +11,7 @@ class Listed(NamedTuple):
     branch: str
     """Empty for a detached HEAD."""
     is_bare: bool
+    commit: str
 
 
 async def listed_by_git(git: WritingGit) -> list[Listed]:
@@ -19,5 +20,5 @@ async def listed_by_git(git: WritingGit) -> list[Listed]:
     for entry in (await git.run("worktree", "list", "--porcelain", "-z")).split("\0\0")[:-1]:
         facts = dict(fact.partition(" ")[::2] for fact in entry.split("\0"))
         branch = facts.get("branch", "").removeprefix("refs/heads/")
-        found.append(Listed(Path(facts["worktree"]), branch, "bare" in facts))
+        found.append(Listed(Path(facts["worktree"]), branch, "bare" in facts, facts.get("HEAD", "")))
     return found

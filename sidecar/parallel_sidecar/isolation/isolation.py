@@ -11,6 +11,7 @@ from parallel_sidecar.config.endpoint import known_keys
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.adding import Adding
 from parallel_sidecar.isolation.branch import Branch
+from parallel_sidecar.isolation.deletions import doubt_of_emptying
 from parallel_sidecar.isolation.finishing import Finishing, Outlook
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.isolation.restoring import restore
@@ -46,6 +47,16 @@ class Started(NamedTuple):
     member: Member
     worktree: Worktree
     remarks: list[str]
+
+
+class Doubtful(ParallelError):
+    def __init__(self, worktree: Worktree, doubts: list[str]) -> None:
+        name, self.doubts = worktree.name, doubts
+        self.reasons = " ".join([*worktree.remarks[:1], *doubts])
+        super().__init__(
+            f"The work of {name} needs a look first. {self.reasons} "
+            f"/diff {name} shows it, and /finish {name} --yes accepts it as it stands."
+        )
 
 
 class Isolation:
@@ -136,6 +147,17 @@ class Isolation:
 
         return [] if worktree.is_there else await self._chores.see_through(work())
 
+    async def doubts(self, worktree: Worktree, seat: Seat) -> list[str]:
+        """Why its folder may not be what was meant. They hold up whatever would commit its work."""
+        await self.ensure(worktree, seat)
+        branch = await self.branch(worktree, seat)
+        await branch.tree.lookout.catch_up()
+        emptied = await doubt_of_emptying(branch.git, branch.tree.records, self._journal)
+        return [*worktree.doubts, *([emptied] if emptied and emptied not in worktree.accepted else [])]
+
+    def accept(self, worktree: Worktree, doubts: list[str]) -> None:
+        self._journal.record(e.DoubtsAccepted(worktree=worktree.name, doubts=doubts))
+
     async def branch(self, worktree: Worktree, seat: Seat) -> Branch:
         """For looking. `committing` is for changing it."""
         tree = await self._trees.holding(worktree.folder)
@@ -210,11 +232,10 @@ class Isolation:
         """`by` is an agent at the end of its run, which is no obstacle."""
         if ending == "discarded":
             return await self._discard(worktree, seat)
-        remarks = await self.ensure(worktree, seat)
         async with self._at_rest(worktree, seat, by) as branch, self._merging:
             earlier = worktree.merge
             with self._noting_failure(worktree, lambda: worktree.merge is not earlier):
-                return [*remarks, *await self._finishing.merge(branch, ending, message)]
+                return [*worktree.remarks, *await self._finishing.merge(branch, ending, message)]
 
     async def remove(self, worktree: Worktree, seat: Seat, said: list[str]) -> list[str]:
         """`said` is what closing it had to say, which a failure must not hide."""
@@ -277,6 +298,8 @@ class Isolation:
         with self._alone(worktree):
             if problem := self._in_use(worktree, but):
                 raise ParallelError(problem)
+            if doubts := await self.doubts(worktree, seat):
+                raise Doubtful(worktree, doubts)
             yield await self.branch(worktree, seat)
 
     @contextlib.contextmanager

@@ -5,25 +5,28 @@ import contextlib
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation import deletions
 from parallel_sidecar.isolation.adding import furnish
 from parallel_sidecar.isolation.checkouts import listed_by_git
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.isolation.removing import free_place, kept_folder
 from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.journal.store import Journal
-from parallel_sidecar.protocol.events import FileChanged, WorktreeRestored
+from parallel_sidecar.protocol.events import WorktreeRestored
 from parallel_sidecar.protocol.text import count
-from parallel_sidecar.tree.authorship import FileRecord, is_agent
+from parallel_sidecar.tree.authorship import FileRecord
 from parallel_sidecar.tree.disk import Disk, FileError
 from parallel_sidecar.tree.trees import Trees
 from parallel_sidecar.tree.writing_git import WritingGit
 
-DELETING_SECONDS = 60
-"""How long before a folder is seen to be gone its deletion may have begun."""
+_BEYOND_THE_JOURNAL = (
+    "Not in the journal, so not back: uncommitted file modes and links, "
+    "and your own edits of other files while no agent was at work."
+)
 
 
 async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, trees: Trees) -> list[str]:
@@ -39,31 +42,27 @@ async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, 
     draft = worktree.folder.with_name(f".{worktree.folder.name}.parallel-restoring")
     await _clear(git, draft)
     await _require_room(git, worktree)
-    tree, records, remarks = trees.opened.get(worktree.tree), trees.authorship.files(worktree.tree), []
+    tree, records = trees.opened.get(worktree.tree), trees.authorship.files(worktree.tree)
     with tree.replacing_the_folder() if tree else contextlib.nullcontext():
-        if not await git.commit_of(worktree.ref):
-            await git.run("branch", worktree.branch, worktree.start)
-            remarks.append(
-                "Its branch had been deleted too, so its commits are missing: see git fsck --lost-found."
-            )
-        doubted = {path for path, record in records.items() if _is_doubtful(record, worktree, journal)}
+        doubts = await _ensure_branch(git, worktree)
         try:
-            await git.run("worktree", "add", "--quiet", "--force", str(draft), worktree.branch)
-            written, aside_paths = _write_back(draft, journal, records, doubted, kept)
-            if os.path.lexists(worktree.folder):  # An agent that went on writing has made a plain folder.
-                shutil.move(worktree.folder, aside := free_place(kept / "folder"))
-                remarks.append(f"What was in its place is in {aside}.")
-            await git.run("worktree", "move", "--force", str(draft), worktree.tree)
+            await git.run("worktree", "add", "--quiet", "--force", str(draft), await _head_of(git, worktree))
+            tracked = len(await WritingGit(draft, env).names("ls-files", "-z"))
+            guess = deletions.guess(records, journal, worktree.lost_at, tracked)
+            written, guessed = _write_back(draft, journal, records, guess, kept)
+            displaced = await _move_in(git, draft, worktree, kept)
         finally:
             await _clear(git, draft)
-        journal.record(WorktreeRestored(worktree=worktree.name))
-        remarks += await furnish(worktree, env)
-    if doubted:
-        remarks.append("Any file that a command deleted in the minute before is back too.")
-    if aside_paths:
-        remarks.append(f"The branch has other versions of {some(aside_paths)}; the journal's are in {kept}.")
-    uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
-    return [f"The folder of {worktree.name} had been deleted. It is back{uncommitted}.", *remarks]
+        uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
+        back = f"The folder of {worktree.name} had been deleted. It is back{uncommitted}."
+        event = WorktreeRestored(
+            worktree=worktree.name, remarks=[back, *displaced, _BEYOND_THE_JOURNAL], doubts=doubts + guessed
+        )
+        journal.record(event)
+        furnished = await furnish(worktree, env)
+    # The journal must know which files are back, or a second loss would find them still deleted.
+    await (await trees.holding(worktree.folder)).lookout.catch_up()
+    return [*event.remarks, *event.doubts, *furnished]
 
 
 async def _require_room(git: WritingGit, worktree: Worktree) -> None:
@@ -77,6 +76,35 @@ async def _require_room(git: WritingGit, worktree: Worktree) -> None:
         raise ParallelError(f"{worktree.tree} is not a worktree any more. Move it away, and try again.")
 
 
+async def _ensure_branch(git: WritingGit, worktree: Worktree) -> list[str]:
+    if await git.commit_of(worktree.ref):
+        return []
+    await git.run("branch", worktree.branch, worktree.start)
+    return ["Its branch had been deleted too, so its commits are missing: see git fsck --lost-found."]
+
+
+async def _head_of(git: WritingGit, worktree: Worktree) -> str:
+    """Where it stood, if git remembers. Nothing else may hold the commits of a detached HEAD."""
+    old = next((one for one in await listed_by_git(git) if one.folder == worktree.folder), None)
+    return (old.branch or old.commit) if old and await git.commit_of(old.commit) else worktree.branch
+
+
+async def _move_in(git: WritingGit, draft: Path, worktree: Worktree, kept: Path) -> list[str]:
+    remarks = []
+    if os.path.lexists(worktree.folder):  # An agent that went on writing has made a plain folder.
+        shutil.move(worktree.folder, aside := free_place(kept / "folder"))
+        remarks.append(f"What was in its place is in {aside}.")
+    # The second `--force` is for a worktree that had been locked.
+    await git.run("worktree", "move", "--force", "--force", str(draft), worktree.tree)
+    if not worktree.is_there:  # Like `mv`, git moves it into a folder that exists.
+        await _clear(git, worktree.folder / draft.name)
+        problem = (
+            f"{worktree.tree} was deleted, and a program keeps making it again. End that, and try again."
+        )
+        raise ParallelError(" ".join([problem, *remarks]))
+    return remarks
+
+
 async def _clear(git: WritingGit, draft: Path) -> None:
     """Git leaves a worktree locked if it is killed while making it, hence the second `--force`."""
     await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
@@ -84,28 +112,28 @@ async def _clear(git: WritingGit, draft: Path) -> None:
         await git.run("worktree", "remove", "--force", "--force", str(draft))
 
 
-def _is_doubtful(record: FileRecord, worktree: Worktree, journal: Journal) -> bool:
-    """Whether a file that an agent's command seems to have deleted may have gone with the folder instead."""
-    if record.content or record.settled or not is_agent(record.last_author) or worktree.lost_at is None:
-        return False
-    deletion = journal.event(max((span.change for span in record.spans), default=0))
-    if not isinstance(deletion, FileChanged):
-        return True
-    return not deletion.is_guarded and deletion.at > worktree.lost_at - DELETING_SECONDS
-
-
 def _write_back(
-    folder: Path, journal: Journal, records: Mapping[str, FileRecord], doubted: Collection[str], kept: Path
+    folder: Path, journal: Journal, records: Mapping[str, FileRecord], guess: deletions.Guess, kept: Path
 ) -> tuple[int, list[str]]:
-    """How many files it wrote, and those that it put aside."""
-    disk, written, aside = Disk(folder, []), 0, []
+    """How many files it wrote, and what it is unsure of."""
+    disk, written, aside, missing = Disk(folder, []), 0, [], []
+    wiped = guess.with_the_folder | guess.likely_with_it
+
+    def keep(path: str, content: bytes | None) -> None:
+        if content is not None:
+            free_place(kept / path).write_bytes(content)
+
     for path, record in records.items():
-        # The watcher may have recorded the folder's deletion, file by file.
-        is_wiped = record.content is None and (path in doubted or not is_agent(record.last_author))
-        name = record.previous.content if is_wiped and record.previous else record.content
+        earlier = record.previous.content if record.previous else None
+        name = earlier if path in wiped else record.content
         content = journal.content(name)
-        if record.settled or (name and content is None):
+        if record.settled:
             continue
+        if name and content is None:
+            missing.append(path)
+            continue
+        if path in guess.likely_meant:
+            keep(path, journal.content(earlier))
         try:
             committed = disk.read(path)
             if content == committed:
@@ -116,13 +144,19 @@ def _write_back(
                 write()
             written += 1
         except FileError:
-            if content is not None:
-                free_place(kept / path).write_bytes(content)
-                aside.append(path)
-    return written, aside
+            keep(path, content)
+            aside += [path] * (content is not None)
+    doubts = {
+        "These had been deleted, maybe with the folder, and are back: {}.": guess.likely_with_it,
+        "A command had deleted these, and they stay so: {}. Their last text is in {}.": guess.likely_meant,
+        "The branch has other versions of {}; the journal's are in {}.": aside,
+        "The journal does not hold the changes of {}.": missing,
+    }
+    return written, [text.format(some(paths), kept) for text, paths in doubts.items() if paths]
 
 
 def _descends_from(record: FileRecord, committed: bytes | None) -> bool:
     """If not, the file was committed while no sidecar was watching, and the journal may be behind."""
     known = {record.origin, *record.earlier, *(shelf.content for shelf in record.shelves)}
-    return (None if committed is None else hashlib.sha256(committed).hexdigest()) in known
+    digest = None if committed is None else hashlib.sha256(committed).hexdigest()
+    return digest in known or (digest is not None and digest == record.committed)

@@ -21,6 +21,11 @@ class Worktree(Wire):
     lost_at: float | None = None
     """When its folder was seen to go, until it is back."""
     is_restored: bool = False
+    remarks: list[str] = []
+    """On how it was last brought back."""
+    doubts: list[str] = []
+    """What was guessed each time. Its work is not committed until the human has accepted them."""
+    accepted: list[str] = []
     script_problems: dict[str, str] = {}
     """Of each script that has run. Empty for one that succeeded."""
     merge: e.MergeBegun | None = None
@@ -50,6 +55,11 @@ class Worktree(Wire):
         match event:
             case e.WorktreeRestored():
                 self.is_restored, self.lost_at = True, None
+                self.remarks, self.accepted = event.remarks, []
+                self.doubts = list(dict.fromkeys([*self.doubts, *event.doubts]))
+            case e.DoubtsAccepted():
+                self.doubts = [doubt for doubt in self.doubts if doubt not in event.doubts]
+                self.accepted = event.doubts
             case e.BaseChanged():
                 self.base = event.base
             case e.ScriptRan():

@@ -28,6 +28,8 @@ class Shelf(NamedTuple):
 class FileRecord(Wire):
     origin: str | None = None
     """The content before the first recorded change."""
+    committed: str | None = None
+    """The content when it was last seen committed."""
     content: str | None = None
     earlier: list[str] = []
     """The last few contents before this one, which an editor may still hold."""
@@ -70,7 +72,7 @@ class Authorship(Fold):
             if any(span.agent for span in record.spans):  # Otherwise a stash may have emptied it.
                 record.shelves = [shelf._replace(committed=True) for shelf in record.shelves]
             record.shelve(committed=True)
-            record.spans = []
+            record.spans, record.committed = [], record.content
         record.settled, files[event.path] = not event.undone, record
         for path in [path for path, found in files.items() if found.settled][:-KEPT_SETTLED_FILES]:
             del files[path]

@@ -69,7 +69,9 @@ class Git:
         self._git.update_environment(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1")
         settings = {"core.fsmonitor": "false", "core.quotePath": "false"}
         settings["core.bigFileThreshold"] = str(MAX_FILE_BYTES)  # A diff does not load a larger one.
-        if not self.checkout:
+        if self.checkout:  # If its `.git` is deleted, a repository further up must not stand in.
+            self._git.update_environment(GIT_CEILING_DIRECTORIES=str(self.checkout.root.parent))
+        else:
             if not self._spare.exists():
                 await self._run("init", "--quiet", "--bare", "--template=", str(self._spare))
             self._git.update_environment(GIT_DIR=str(self._spare), GIT_WORK_TREE=str(self.root))

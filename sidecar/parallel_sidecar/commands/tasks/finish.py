@@ -13,6 +13,7 @@ from parallel_sidecar.commands.tasks.places import facts_of
 from parallel_sidecar.commands.tasks.pulls_closing import close_merged, was_merged_on_github
 from parallel_sidecar.commands.tasks.pulls_view import current_view
 from parallel_sidecar.errors import ParallelError
+from parallel_sidecar.isolation.isolation import Doubtful
 from parallel_sidecar.isolation.merging import Conflicting, some
 from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.protocol.events import Ending
@@ -48,8 +49,10 @@ async def finish(caller: Caller, first: str | None, rest: str | None) -> View:
     if order.way in ("", "--merge", "--squash") and await was_merged_on_github(caller, worktree):
         return await (close_merged(caller, worktree, end) if order.way else current_view(caller, worktree))
     if order.way:
-        return await caller.dialogs.begin(functools.partial(_carry_out, caller, worktree, order))
+        return await caller.dialogs.begin(functools.partial(_settle_doubts, caller, worktree, order))
     remarks = await isolation.ensure(worktree, caller.seat)
+    if order.is_agreed and (doubts := await isolation.doubts(worktree, caller.seat)):
+        isolation.accept(worktree, doubts)
     return await with_progress(caller, "Finish", lambda _: outlook_view(caller, worktree, remarks))
 
 
@@ -72,6 +75,17 @@ def _read(text: str) -> Order:
             raise ParallelError(f'/finish does not take "{word[:60]}" here. {USAGE}')
         text = rest
     return order
+
+
+async def _settle_doubts(caller: Caller, worktree: Worktree, order: Order, dialog: Dialog) -> View:
+    try:
+        return await _carry_out(caller, worktree, order, dialog)
+    except Doubtful as doubtful:
+        if not order.is_agreed:
+            body = visible(f"{doubtful.reasons} /diff {worktree.name} shows its work as it stands.")
+            await dialog.confirm(f"Take {worktree.name} as it stands?", body, "Go on", "--yes")
+        caller.workspace.isolation.accept(worktree, doubtful.doubts)
+    return await _carry_out(caller, worktree, order, dialog)
 
 
 async def _carry_out(caller: Caller, worktree: Worktree, order: Order, dialog: Dialog) -> View:
@@ -154,6 +168,6 @@ COMMANDS = (
         ),
         details="Its uncommitted work is included. Words after the task and the flags are the commit's "
         "message. `--resolve` hands conflicts to its agent, `--into=branch` changes the branch that it "
-        "merges into, and `--yes` discards without asking.",
+        "merges into, and `--yes` agrees beforehand to a discard, or to work that is in doubt.",
     ),
 )

@@ -28,7 +28,9 @@ async def outlook_view(caller: Caller, worktree: Worktree, remarks: list[str]) -
         from parallel_sidecar.commands.deck.finishing import deliberation_rows
 
         reviews += deliberation_rows(caller, worktree.branch, outlook.work.commit)
-    notes = [*remarks, *filter(None, [worktree.problem]), *_left_out(outlook)]
+    doubts = await isolation.doubts(worktree, caller.seat)
+    notes = list(dict.fromkeys([*worktree.remarks, *doubts, *remarks]))
+    notes += [*filter(None, [worktree.problem]), *_left_out(outlook)]
     notes += [f"The {script} script {said}." for script, said in worktree.script_problems.items() if said]
     git = WritingGit(worktree.folder, isolation.env(caller.seat))
     notes += await _not_its_own(git, worktree, outlook) + await _submodules(git, outlook)
@@ -48,7 +50,7 @@ async def outlook_view(caller: Caller, worktree: Worktree, remarks: list[str]) -
         subtitle=visible(f"{one_line(worktree.title, 100)} · {worktree.branch} → {worktree.base}"),
         rows=rows,
         actions=_ways_on(worktree, outlook),
-        data=_facts(worktree, task, outlook, files),
+        data=_facts(worktree, task, outlook, files) | {"doubts": doubts},
     )
 
 

@@ -75,6 +75,7 @@ AnyEvent = Annotated[
     | TaskStarted
     | WorktreeAdded
     | WorktreeRestored
+    | DoubtsAccepted
     | BaseChanged
     | ScriptRan
     | MergeBegun

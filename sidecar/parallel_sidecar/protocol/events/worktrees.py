@@ -34,6 +34,16 @@ class WorktreeRestored(WorktreeEvent):
     """Its folder had been deleted by hand."""
 
     kind: Literal["worktree-restored"] = "worktree-restored"
+    remarks: list[str] = []
+    doubts: list[str] = []
+    """What had to be guessed, or is missing."""
+
+
+class DoubtsAccepted(WorktreeEvent):
+    """The human takes its work as it stands, in spite of these."""
+
+    kind: Literal["doubts-accepted"] = "doubts-accepted"
+    doubts: list[str]
 
 
 class BaseChanged(WorktreeEvent):
