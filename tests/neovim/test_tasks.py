@@ -84,3 +84,19 @@ def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(project, nvim):
         nvim.keys(keys)
         nvim.sees_no(":q! cancels")
         nvim.saves("KANBAN.md", plan)
+
+
+def test_work_in_doubt_is_merged_only_after_a_question(project, nvim):
+    project.commit({f"note{number}.txt": "text\n" for number in range(4)})
+    task = WorktreeTask(project, "Fix the total").set_row(1, 5).done()
+    for note in task.folder.glob("note*"):
+        note.unlink()
+    nvim.parallel("finish")
+    for answer in ("Cancel", "Go on"):
+        nvim.sees("Most of its files are gone")
+        nvim.keys(".")
+        nvim.pick("Merge")
+        nvim.sees("Take fix-the-total as it stands?")
+        assert project.read("note0.txt") == "text\n"
+        nvim.pick(answer)
+    nvim.saves("app.py", rows(20, r1=5))

@@ -114,3 +114,18 @@ def test_a_page_is_sent_whole_or_emptied_and_can_be_cancelled(project, open_wind
     keyboard.press("Delete")
     window.lens("Send").click()
     is_saved(project, "KANBAN.md", "## To do\n\n- [ ] Cache\n")
+
+
+def test_work_in_doubt_is_merged_only_after_a_question(project, open_window):
+    project.commit({"app.py": rows(20), "one.txt": "text\n", "two.txt": "text\n"})
+    task = WorktreeTask(project, "Fix the total").set_row(1, 5).done()
+    for note in task.folder.glob("*.txt"):
+        note.unlink()
+    window = open_window()
+    window.run("/finish")
+    expect(window.shown).to_contain_text("Most of its files are gone")
+    window.lens("Merge").click()
+    expect(window.choice("Go on")).to_be_visible()
+    assert project.read("one.txt") == "text\n"
+    window.pick("Go on")
+    is_saved(project, "app.py", rows(20, r1=5))
