@@ -355,6 +355,7 @@ class Isolation:
                 f"Work goes on in {worktree.root}."
             )
         if not worktree.is_there:
+            fate = "has lost its link to git" if (folder / ".git").is_file() else "was deleted"
             raise ParallelError(
-                f"The folder of {worktree.name} was deleted. /finish {worktree.name} brings its work back."
+                f"The folder of {worktree.name} {fate}. /finish {worktree.name} brings its work back."
             )

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.isolation import deletions
+from parallel_sidecar.isolation import deletions, relinking
 from parallel_sidecar.isolation.adding import furnish
 from parallel_sidecar.isolation.checkouts import listed_by_git
 from parallel_sidecar.isolation.merging import some
@@ -27,52 +27,85 @@ _BEYOND_THE_JOURNAL = (
     "Not in the journal, so not back: uncommitted file modes and links, "
     "and your own edits of other files while no agent was at work."
 )
+_MAY_BE_EARLIER = "The folder that was put back may be an earlier copy, which would undo work done since."
 
 
 async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, trees: Trees) -> list[str]:
-    """Returns what to say about it.
-
-    It is put together beside its place and then moved in. A folder that was there without the uncommitted
-    work, even for a moment, would be recorded as that work being taken back.
-    """
-    git, kept = (
-        WritingGit(Path(worktree.root), env).without_hooks(),
-        kept_folder(journal.file.parent, worktree),
-    )
-    draft = worktree.folder.with_name(f".{worktree.folder.name}.parallel-restoring")
-    await _clear(git, draft)
-    await _require_room(git, worktree)
-    tree, records = trees.opened.get(worktree.tree), trees.authorship.files(worktree.tree)
+    """Returns what to say about it."""
+    git = WritingGit(Path(worktree.root), env).without_hooks()
+    await _clear(git, _draft_of(worktree))
+    entries = await relinking.entries_of(git)
+    is_put_back = relinking.is_put_back(worktree, entries)
+    await _require_room(git, worktree, is_put_back=is_put_back)
+    tree = trees.opened.get(worktree.tree)
     with tree.replacing_the_folder() if tree else contextlib.nullcontext():
         doubts = await _ensure_branch(git, worktree)
-        try:
-            await git.run("worktree", "add", "--quiet", "--force", str(draft), await _head_of(git, worktree))
-            tracked = len(await WritingGit(draft, env).names("ls-files", "-z"))
-            guess = deletions.guess(records, journal, worktree.lost_at, tracked)
-            written, guessed = _write_back(draft, journal, records, guess, kept)
-            displaced = await _move_in(git, draft, worktree, kept)
-        finally:
-            await _clear(git, draft)
-        uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
-        back = f"The folder of {worktree.name} had been deleted. It is back{uncommitted}."
-        event = WorktreeRestored(
-            worktree=worktree.name, remarks=[back, *displaced, _BEYOND_THE_JOURNAL], doubts=doubts + guessed
-        )
-        journal.record(event)
-        furnished = await furnish(worktree, env)
+        if is_put_back:
+            said = await _relink(git, worktree, journal, entries, doubts)
+        else:
+            said = await _rebuild(git, worktree, journal, trees.authorship.files(worktree.tree), doubts)
+            said += await furnish(worktree, env)
     # The journal must know which files are back, or a second loss would find them still deleted.
     await (await trees.holding(worktree.folder)).lookout.catch_up()
-    return [*event.remarks, *event.doubts, *furnished]
+    return said
 
 
-async def _require_room(git: WritingGit, worktree: Worktree) -> None:
+async def _rebuild(
+    git: WritingGit,
+    worktree: Worktree,
+    journal: Journal,
+    records: Mapping[str, FileRecord],
+    doubts: list[str],
+) -> list[str]:
+    """It is put together beside its place and then moved in. A folder that was there without the uncommitted
+    work, even for a moment, would be recorded as that work being taken back.
+    """
+    draft, kept = _draft_of(worktree), kept_folder(journal.file.parent, worktree)
+    try:
+        await git.run("worktree", "add", "--quiet", "--force", str(draft), await _head_of(git, worktree))
+        tracked = len(await WritingGit(draft, git.env).names("ls-files", "-z"))
+        guess = deletions.guess(records, journal, worktree.lost_at, tracked)
+        written, guessed = _write_back(draft, journal, records, guess, kept)
+        displaced = await _move_in(git, draft, worktree, kept)
+    finally:
+        await _clear(git, draft)
+    uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
+    back = f"The folder of {worktree.name} had been deleted. It is back{uncommitted}."
+    return _record(journal, worktree, [back, *displaced, _BEYOND_THE_JOURNAL], doubts + guessed)
+
+
+async def _relink(
+    git: WritingGit, worktree: Worktree, journal: Journal, entries: Path, doubts: list[str]
+) -> list[str]:
+    """No file of the work is touched. The doubt is recorded first, so that a crash cannot skip it."""
+    try:
+        entry = relinking.entry_for(worktree.folder, entries)
+        entry = entry or await relinking.make_entry(git, worktree, _draft_of(worktree))
+    finally:
+        await _clear(git, _draft_of(worktree))
+    back = f"The folder of {worktree.name} was put back. Git knows it again, but not what was staged in it."
+    said = _record(journal, worktree, [back], [*doubts, _MAY_BE_EARLIER])
+    relinking.link(worktree, entry)
+    return said
+
+
+def _record(journal: Journal, worktree: Worktree, remarks: list[str], doubts: list[str]) -> list[str]:
+    journal.record(WorktreeRestored(worktree=worktree.name, remarks=remarks, doubts=doubts))
+    return [*remarks, *doubts]
+
+
+def _draft_of(worktree: Worktree) -> Path:
+    return worktree.folder.with_name(f".{worktree.folder.name}.parallel-restoring")
+
+
+async def _require_room(git: WritingGit, worktree: Worktree, *, is_put_back: bool) -> None:
     for other in await listed_by_git(git):
         if other.branch == worktree.branch and other.folder != worktree.folder:
             raise ParallelError(
                 f"{worktree.tree} is gone, and its branch is checked out in {other.folder}. "
                 f"/finish {worktree.name} --discard lets go of it, and /import adopts the other."
             )
-    if os.path.lexists(worktree.folder) and not worktree.is_ours:
+    if os.path.lexists(worktree.folder) and not worktree.is_ours and not is_put_back:
         raise ParallelError(f"{worktree.tree} is not a worktree any more. Move it away, and try again.")
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol import events as e
+from parallel_sidecar.protocol.address import find_checkout
 from parallel_sidecar.protocol.wire import Wire
 
 
@@ -41,7 +42,9 @@ class Worktree(Wire):
 
     @property
     def is_there(self) -> bool:
-        return (self.folder / ".git").exists()
+        """A folder from the trash is not, if its `.git` names an entry that git has dropped since."""
+        checkout = find_checkout(self.folder)
+        return checkout is not None and checkout.root == self.folder
 
     @property
     def ref(self) -> str:

@@ -63,13 +63,13 @@ def find_checkout(folder: Path) -> Checkout | None:
     for root in (folder, *folder.parents):
         git_dir = root / ".git"
         if git_dir.is_file():
-            git_dir = root / _pointer(git_dir).removeprefix("gitdir: ")
+            git_dir = root / pointer_in(git_dir).removeprefix("gitdir: ")
         if (git_dir / "HEAD").is_file():
             pointer = git_dir / "commondir"
-            common_dir = git_dir / _pointer(pointer) if pointer.is_file() else git_dir
+            common_dir = git_dir / pointer_in(pointer) if pointer.is_file() else git_dir
             return Checkout(root, git_dir.resolve(), common_dir.resolve())
     return None
 
 
-def _pointer(file: Path) -> str:
+def pointer_in(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).rstrip("\r\n")
