@@ -166,6 +166,12 @@ class Window:
         expect(self.focused_editor).to_be_visible()
         expect(self.position).to_contain_text(f"Ln {line},")
 
+    def go_to_the_top(self):
+        """A key that is pressed just as a list closes may not reach the editor, so it is pressed again."""
+        expect(self.focused_editor).to_be_visible()
+        is_there = self.position.filter(has_text="Ln 1,").is_visible
+        insist(lambda: self.page.keyboard.press("Control+Home"), is_there, "the first line")
+
     def type(self, text):
         self.page.keyboard.type(text)
 

@@ -101,8 +101,8 @@ def test_an_answer_streams_at_its_hunk_and_comments_reach_the_authors_of_their_l
     window.palette("Parallel: Actions Here…")
     expect(page.get_by_placeholder("Nothing to do here")).to_be_visible()
     page.keyboard.press("Escape")
-    expect(window.focused_editor).to_be_visible()
-    page.keyboard.press("Control+Home")
+    expect(window.dialog).to_be_hidden()
+    window.go_to_the_top()
     expect(window.lens("Show 1 kept hunk")).to_be_visible()
     expect(page.locator(".notification-toast .codicon-error")).to_have_count(0)
 
