@@ -14,7 +14,7 @@ from parallel_sidecar.isolation.branch import Branch
 from parallel_sidecar.isolation.deletions import doubt_of_emptying
 from parallel_sidecar.isolation.finishing import Finishing, Outlook
 from parallel_sidecar.isolation.merging import some
-from parallel_sidecar.isolation.restoring import restore
+from parallel_sidecar.isolation.restoring import doubt_of_nesting, restore
 from parallel_sidecar.isolation.scripts import STILL_RUNNING, Scripts
 from parallel_sidecar.isolation.tasks import Tasks
 from parallel_sidecar.isolation.worktrees import Worktree, Worktrees
@@ -153,7 +153,8 @@ class Isolation:
         branch = await self.branch(worktree, seat)
         await branch.tree.lookout.catch_up()
         emptied = await doubt_of_emptying(branch.git, branch.tree.records, self._journal)
-        return [*worktree.doubts, *([emptied] if emptied and emptied not in worktree.accepted else [])]
+        found = filter(None, [emptied, doubt_of_nesting(worktree)])
+        return [*worktree.doubts, *(doubt for doubt in found if doubt not in worktree.accepted)]
 
     def accept(self, worktree: Worktree, doubts: list[str]) -> None:
         self._journal.record(e.DoubtsAccepted(worktree=worktree.name, doubts=doubts))
@@ -284,11 +285,12 @@ class Isolation:
                     raise ParallelError(unsaved)
                 live = self.tasks.of_worktree(worktree).live
                 await self._team.stop([member.alias for member in live], "Its task was discarded.")
-                if any(not record.settled for record in self._trees.authorship.files(worktree.tree).values()):
+                records = self._trees.authorship.files(worktree.tree).values()
+                if worktree.is_put_back or any(not record.settled for record in records):
                     with contextlib.suppress(ParallelError):  # It can be let go of in any case.
                         await self.ensure(worktree, seat)
             remarks = await self._finishing.close(worktree, self.env(seat), "discarded")
-        return [f"Discarded {worktree.name}.", *remarks]
+        return [*worktree.remarks, f"Discarded {worktree.name}.", *remarks]
 
     @contextlib.asynccontextmanager
     async def _at_rest(
@@ -355,7 +357,7 @@ class Isolation:
                 f"Work goes on in {worktree.root}."
             )
         if not worktree.is_there:
-            fate = "has lost its link to git" if (folder / ".git").is_file() else "was deleted"
+            fate = "has lost its link to git" if worktree.is_put_back else "was deleted"
             raise ParallelError(
                 f"The folder of {worktree.name} {fate}. /finish {worktree.name} brings its work back."
             )

@@ -4,18 +4,20 @@ import asyncio
 import contextlib
 import hashlib
 import os
+import secrets
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.isolation import deletions, relinking
+from parallel_sidecar.isolation import deletions
 from parallel_sidecar.isolation.adding import furnish
 from parallel_sidecar.isolation.checkouts import listed_by_git
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.isolation.removing import free_place, kept_folder
 from parallel_sidecar.isolation.worktrees import Worktree
 from parallel_sidecar.journal.store import Journal
+from parallel_sidecar.protocol.address import is_working_tree
 from parallel_sidecar.protocol.events import WorktreeRestored
 from parallel_sidecar.protocol.text import count
 from parallel_sidecar.tree.authorship import FileRecord
@@ -27,85 +29,67 @@ _BEYOND_THE_JOURNAL = (
     "Not in the journal, so not back: uncommitted file modes and links, "
     "and your own edits of other files while no agent was at work."
 )
-_MAY_BE_EARLIER = "The folder that was put back may be an earlier copy, which would undo work done since."
+_PUT_BACK = "Git no longer knew the folder that was put back, and it may be an earlier copy."
 
 
 async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, trees: Trees) -> list[str]:
-    """Returns what to say about it."""
-    git = WritingGit(Path(worktree.root), env).without_hooks()
-    await _clear(git, _draft_of(worktree))
-    entries = await relinking.entries_of(git)
-    is_put_back = relinking.is_put_back(worktree, entries)
-    await _require_room(git, worktree, is_put_back=is_put_back)
-    tree = trees.opened.get(worktree.tree)
-    with tree.replacing_the_folder() if tree else contextlib.nullcontext():
-        doubts = await _ensure_branch(git, worktree)
-        if is_put_back:
-            said = await _relink(git, worktree, journal, entries, doubts)
-        else:
-            said = await _rebuild(git, worktree, journal, trees.authorship.files(worktree.tree), doubts)
-            said += await furnish(worktree, env)
-    # The journal must know which files are back, or a second loss would find them still deleted.
-    await (await trees.holding(worktree.folder)).lookout.catch_up()
-    return said
+    """Returns what to say about it.
 
-
-async def _rebuild(
-    git: WritingGit,
-    worktree: Worktree,
-    journal: Journal,
-    records: Mapping[str, FileRecord],
-    doubts: list[str],
-) -> list[str]:
-    """It is put together beside its place and then moved in. A folder that was there without the uncommitted
+    It is put together beside its place and then moved in. A folder that was there without the uncommitted
     work, even for a moment, would be recorded as that work being taken back.
     """
-    draft, kept = _draft_of(worktree), kept_folder(journal.file.parent, worktree)
-    try:
-        await git.run("worktree", "add", "--quiet", "--force", str(draft), await _head_of(git, worktree))
-        tracked = len(await WritingGit(draft, git.env).names("ls-files", "-z"))
-        guess = deletions.guess(records, journal, worktree.lost_at, tracked)
-        written, guessed = _write_back(draft, journal, records, guess, kept)
-        displaced = await _move_in(git, draft, worktree, kept)
-    finally:
-        await _clear(git, draft)
-    uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
-    back = f"The folder of {worktree.name} had been deleted. It is back{uncommitted}."
-    return _record(journal, worktree, [back, *displaced, _BEYOND_THE_JOURNAL], doubts + guessed)
+    git, kept = (
+        WritingGit(Path(worktree.root), env).without_hooks(),
+        kept_folder(journal.file.parent, worktree),
+    )
+    drafts = worktree.folder.with_name(f".{worktree.folder.name}.parallel-restoring")
+    # Git names its entry after the draft. With a name used before, a copy in the trash would be valid again.
+    draft = drafts / f"{worktree.name}-{secrets.token_hex(4)}"
+    await _clear(git, drafts)
+    await _require_room(git, worktree)
+    tree, records = trees.opened.get(worktree.tree), trees.authorship.files(worktree.tree)
+    with tree.replacing_the_folder() if tree else contextlib.nullcontext():
+        doubts = await _ensure_branch(git, worktree)
+        try:
+            await git.run("worktree", "add", "--quiet", "--force", str(draft), await _head_of(git, worktree))
+            tracked = len(await WritingGit(draft, env).names("ls-files", "-z"))
+            guess = deletions.guess(records, journal, worktree.lost_at, tracked)
+            written, guessed = _write_back(draft, journal, records, guess, kept)
+            is_put_back = worktree.is_put_back
+            displaced = await _move_in(git, draft, worktree, kept)
+        finally:
+            await _clear(git, drafts)
+        if is_put_back:
+            doubts.append(" ".join([_PUT_BACK, *displaced, "Copy from there what is missing."]))
+        uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
+        back = f"The folder of {worktree.name} had been deleted. It is back{uncommitted}."
+        event = WorktreeRestored(
+            worktree=worktree.name, remarks=[back, *displaced, _BEYOND_THE_JOURNAL], doubts=doubts + guessed
+        )
+        journal.record(event)
+        furnished = await furnish(worktree, env)
+    # The journal must know which files are back, or a second loss would find them still deleted.
+    await (await trees.holding(worktree.folder)).lookout.catch_up()
+    return [*event.remarks, *event.doubts, *furnished]
 
 
-async def _relink(
-    git: WritingGit, worktree: Worktree, journal: Journal, entries: Path, doubts: list[str]
-) -> list[str]:
-    """No file of the work is touched. The doubt is recorded first, so that a crash cannot skip it."""
-    try:
-        entry = relinking.entry_for(worktree.folder, entries)
-        entry = entry or await relinking.make_entry(git, worktree, _draft_of(worktree))
-    finally:
-        await _clear(git, _draft_of(worktree))
-    back = f"The folder of {worktree.name} was put back. Git knows it again, but not what was staged in it."
-    said = _record(journal, worktree, [back], [*doubts, _MAY_BE_EARLIER])
-    relinking.link(worktree, entry)
-    return said
+def doubt_of_nesting(worktree: Worktree) -> str:
+    """`mv` puts a copy from the trash inside the restored folder, where git takes it for new files."""
+    links = worktree.folder.glob("*/.git")
+    copies = [link.parent.name for link in links if link.is_file() and not is_working_tree(link.parent)]
+    if not copies:
+        return ""
+    return f"It holds a copy of a worktree, which would be committed too: {some(copies)}. Move that away."
 
 
-def _record(journal: Journal, worktree: Worktree, remarks: list[str], doubts: list[str]) -> list[str]:
-    journal.record(WorktreeRestored(worktree=worktree.name, remarks=remarks, doubts=doubts))
-    return [*remarks, *doubts]
-
-
-def _draft_of(worktree: Worktree) -> Path:
-    return worktree.folder.with_name(f".{worktree.folder.name}.parallel-restoring")
-
-
-async def _require_room(git: WritingGit, worktree: Worktree, *, is_put_back: bool) -> None:
+async def _require_room(git: WritingGit, worktree: Worktree) -> None:
     for other in await listed_by_git(git):
         if other.branch == worktree.branch and other.folder != worktree.folder:
             raise ParallelError(
-                f"{worktree.tree} is gone, and its branch is checked out in {other.folder}. "
-                f"/finish {worktree.name} --discard lets go of it, and /import adopts the other."
+                f"{worktree.tree} cannot come back while its branch is checked out in {other.folder}. "
+                f"Switch that to another branch, or let go of the task: /finish {worktree.name} --discard."
             )
-    if os.path.lexists(worktree.folder) and not worktree.is_ours and not is_put_back:
+    if os.path.lexists(worktree.folder) and not worktree.is_ours:
         raise ParallelError(f"{worktree.tree} is not a worktree any more. Move it away, and try again.")
 
 
@@ -138,11 +122,12 @@ async def _move_in(git: WritingGit, draft: Path, worktree: Worktree, kept: Path)
     return remarks
 
 
-async def _clear(git: WritingGit, draft: Path) -> None:
+async def _clear(git: WritingGit, drafts: Path) -> None:
     """Git leaves a worktree locked if it is killed while making it, hence the second `--force`."""
-    await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
-    if any(listed.folder == draft for listed in await listed_by_git(git)):
-        await git.run("worktree", "remove", "--force", "--force", str(draft))
+    await asyncio.to_thread(shutil.rmtree, drafts, ignore_errors=True)
+    for listed in await listed_by_git(git):
+        if listed.folder.is_relative_to(drafts):
+            await git.run("worktree", "remove", "--force", "--force", str(listed.folder))
 
 
 def _write_back(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol import events as e
-from parallel_sidecar.protocol.address import find_checkout
+from parallel_sidecar.protocol.address import is_working_tree
 from parallel_sidecar.protocol.wire import Wire
 
 
@@ -42,9 +42,12 @@ class Worktree(Wire):
 
     @property
     def is_there(self) -> bool:
-        """A folder from the trash is not, if its `.git` names an entry that git has dropped since."""
-        checkout = find_checkout(self.folder)
-        return checkout is not None and checkout.root == self.folder
+        return is_working_tree(self.folder)
+
+    @property
+    def is_put_back(self) -> bool:
+        """A copy that git no longer knows is in its place."""
+        return (self.folder / ".git").is_file() and not self.is_there
 
     @property
     def ref(self) -> str:

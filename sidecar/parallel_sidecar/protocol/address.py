@@ -63,13 +63,35 @@ def find_checkout(folder: Path) -> Checkout | None:
     for root in (folder, *folder.parents):
         git_dir = root / ".git"
         if git_dir.is_file():
-            git_dir = root / pointer_in(git_dir).removeprefix("gitdir: ")
+            git_dir = root / _pointer(git_dir).removeprefix("gitdir: ")
         if (git_dir / "HEAD").is_file():
             pointer = git_dir / "commondir"
-            common_dir = git_dir / pointer_in(pointer) if pointer.is_file() else git_dir
+            common_dir = git_dir / _pointer(pointer) if pointer.is_file() else git_dir
             return Checkout(root, git_dir.resolve(), common_dir.resolve())
     return None
 
 
-def pointer_in(file: Path) -> str:
+def is_working_tree(folder: Path) -> bool:
+    """A copy from the trash is none if git has dropped its entry, or has given that to another folder."""
+    checkout = find_checkout(folder)
+    if not checkout or checkout.root != folder:
+        return False
+    back = checkout.git_dir / "gitdir"
+    return not back.is_file() or (checkout.git_dir / _pointer(back)).parent.resolve() == folder.resolve()
+
+
+def require_known_to_git(folder: Path) -> None:
+    """A worktree whose entry is gone would pass for a folder without git, and get a workspace of its own."""
+    link = next((root / ".git" for root in (folder, *folder.parents) if (root / ".git").exists()), None)
+    if not link or not link.is_file():
+        return
+    entry = (link.parent / _pointer(link).removeprefix("gitdir: ")).resolve()
+    if entry.parent.name == "worktrees" and (entry.parent.parent / "HEAD").is_file() and not entry.exists():
+        raise ParallelError(
+            f"Git no longer knows {link.parent} as a worktree. "
+            f"Use Parallel in {Address(entry.parent.parent).home} instead."
+        )
+
+
+def _pointer(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).rstrip("\r\n")

@@ -12,7 +12,7 @@ from typing import Any
 
 from parallel_sidecar import __version__
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.protocol.address import Address, find_checkout, parallel_home
+from parallel_sidecar.protocol.address import Address, find_checkout, parallel_home, require_known_to_git
 from parallel_sidecar.protocol.outside_json import PastLimit, read_json
 
 Json = dict[str, Any]
@@ -50,6 +50,7 @@ def connect(folder: Path) -> socket.socket:
     if not folder.is_dir():
         raise ParallelError(f"{folder} is not a folder.")
     folder = folder.resolve()
+    require_known_to_git(folder)
     address = locate(folder)
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
