@@ -274,3 +274,15 @@ def test_a_task_can_be_finished_from_inside_its_own_worktree(project, task):
         assert human.run("/finish --merge")["folder"] == str(project.root)
         assert "its worktree is gone" in human.failure("/diff")
     assert project.read("app.py") == rows(30, r1=5)
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_merge_reaches_the_files_of_a_tree_whose_git_directory_is_elsewhere(project, is_named):
+    """A submodule's git directory is elsewhere too, and names its tree."""
+    project.commit({"app.py": rows(3)})
+    project.git("init", "--quiet", "--separate-git-dir", str(project.home / "elsewhere"))
+    if is_named:
+        project.git("config", "core.worktree", str(project.root))
+    task = WorktreeTask(project, "Fix the total", "--yolo").set_row(1, 5).done()
+    project.run("finish", task.name, "--merge", cwd=task.folder if is_named else project.root)
+    assert (project.read("app.py"), project.git("status", "--short")) == (rows(3, r1=5), "")

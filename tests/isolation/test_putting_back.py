@@ -58,9 +58,9 @@ def test_one_that_git_forgot_is_kept_whole_and_asked_about(project, task, how, i
         project.end_sidecar()
     put_back(project, task.folder)
     assert f"lost its link to git. /finish {task.name}" in project.prl("diff", task.alias).stderr
-    assert f"Use Parallel in {project.root}" in project.prl("agents", cwd=task.folder).stderr
+    assert "Git no longer knows" in project.prl("agents", cwd=task.folder).stderr
     said = project.prl("finish", task.name, "--merge").stderr
-    assert DOUBT in said and str(kept(project, task)) in said
+    assert DOUBT in said and str(kept(project, task).parent) in said
     assert project.read("app.py") == rows(3)
     assert project.data("comment", "app.py:2", "why", cwd=task.folder)["to"] == [task.alias]
     assert_merges(project, task, "--yes")
@@ -91,13 +91,41 @@ def test_an_earlier_copy_undoes_no_later_work(project, task, losses):
     assert (project.read("other.py"), project.read("new.py")) == ("committed\n", "uncommitted\n")
 
 
-def test_a_copy_that_was_moved_into_the_restored_folder_is_not_merged_unasked(project, task):
+@pytest.mark.parametrize("place", ["fix", "deep/down/fix"])
+def test_a_copy_that_was_moved_into_the_restored_folder_is_not_merged_unasked(project, task, place):
     trash(project, task.folder)
     project.run("open", task.name)
-    shutil.move(project.home / "trash", task.folder)
-    assert "would be committed too: trash." in project.prl("finish", task.name, "--merge").stderr
-    shutil.move(task.folder / "trash", project.home)
+    (task.folder / place).parent.mkdir(parents=True, exist_ok=True)
+    (project.home / "trash").rename(task.folder / place)
+    assert f"would be committed too: {place}." in project.prl("finish", task.name, "--merge").stderr
+    shutil.rmtree(task.folder / place)
     assert_merges(project, task)
+
+
+def test_an_agent_that_reads_the_earlier_copy_undoes_nothing(project):
+    project.commit({"app.py": rows(3)})
+    task = WorktreeTask(project, "Fix the total", "--yolo").set_row(1, 5)
+    trash(project, task.folder)
+    project.run("open", task.name)
+    task.set_row(2, 7)
+    put_back(project, task.folder)
+    assert "has lost its link to git" in task.agent.call("read_file", path="app.py")
+    task.done()
+    project.run("finish", task.name, "--merge", "--yes")
+    assert project.read("app.py") == rows(3, r1=5, r2=7)
+
+
+@pytest.mark.parametrize("command", ["open", "shell"])
+def test_the_human_hears_where_the_copy_went_and_can_copy_all_of_it_back(project, task, command):
+    trash(project, task.folder)
+    project.git("worktree", "prune")
+    put_back(project, task.folder)
+    done = project.prl(command, task.name)
+    assert done.stdout == f"{task.folder}\n"
+    assert str(kept(project, task)) in done.stderr
+    shutil.copytree(kept(project, task), task.folder, symlinks=True, dirs_exist_ok=True)
+    assert_merges(project, task, "--yes")
+    assert (project.root / "link").is_symlink()
 
 
 def test_discarding_keeps_the_copy_and_leaves_no_worktree(project, task):

@@ -278,3 +278,48 @@ def test_a_locked_one_comes_back_and_what_was_said_outlasts_a_refusal(project, t
     kept = project.state / "kept" / task.name / "folder"
     assert f"What was in its place is in {kept}." in merge(project, task)[0]
     assert (kept / "mine.txt").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_an_unfinished_merge_is_asked_about(project, task, is_pruned):
+    task.done()
+    task.git("commit", "--quiet", "--all", "--message=Work")
+    task.git("switch", "--quiet", "--create", "side", "main")
+    (task.folder / "app.py").write_text(rows(3, r1=9))
+    task.git("commit", "--quiet", "--all", "--message=Side")
+    task.git("switch", "--quiet", task.branch)
+    with pytest.raises(subprocess.CalledProcessError):
+        task.git("merge", "side")
+    project.run("diff", task.alias)
+    shutil.rmtree(task.folder)
+    if is_pruned:
+        project.git("worktree", "prune")
+    said = refused(project, task)
+    assert "These hold conflict markers: app.py." in said
+    assert ("in the midst of a merge" in said) != is_pruned
+
+
+@pytest.mark.parametrize("place", ["--detach", "-bside"])
+def test_work_that_was_committed_off_its_branch_is_kept_after_a_prune(project, task, place):
+    task.done()
+    task.git("checkout", "--quiet", place)
+    task.git("commit", "--quiet", "--all", "--message=Work")
+    project.run("diff", task.alias)
+    shutil.rmtree(task.folder)
+    project.git("worktree", "prune")
+    assert "The branch has other versions of app.py" in refused(project, task)
+    assert (project.state / "kept" / task.name / "app.py").read_text() == rows(3, r1=5)
+
+
+def test_a_submodules_unpushed_commits_are_kept_and_asked_about(project, task):
+    task.done()
+    task.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", str(project.root), "lib")
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+    task.git("-C", "lib", *identity, "commit", "--quiet", "--allow-empty", "--message=Unpushed")
+    commit = task.git("-C", "lib", "rev-parse", "HEAD").strip()
+    task.git("commit", "--quiet", "--all", "--message=Add lib")
+    shutil.rmtree(task.folder)
+    kept = project.state / "kept" / task.name / "submodules"
+    assert f"never pushed. They are in {kept}." in refused(project, task)
+    project.git("fetch", "--quiet", "--no-recurse-submodules", str(kept / "lib"), "HEAD")
+    assert project.git("rev-parse", "FETCH_HEAD").strip() == commit

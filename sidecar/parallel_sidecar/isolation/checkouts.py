@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from parallel_sidecar.protocol.address import find_checkout
 from parallel_sidecar.tree.writing_git import WritingGit
 
 
@@ -21,4 +22,16 @@ async def listed_by_git(git: WritingGit) -> list[Listed]:
         facts = dict(fact.partition(" ")[::2] for fact in entry.split("\0"))
         branch = facts.get("branch", "").removeprefix("refs/heads/")
         found.append(Listed(Path(facts["worktree"]), branch, "bare" in facts, facts.get("HEAD", "")))
-    return found
+    return [found[0]._replace(folder=await _main_folder(git, found[0])), *found[1:]]
+
+
+async def _main_folder(git: WritingGit, main: Listed) -> Path:
+    """For a submodule, and after `--separate-git-dir`, git lists the git directory in the folder's stead."""
+    if main.is_bare or not (own := find_checkout(git.folder)):
+        return main.folder
+    if own.git_dir == own.common_dir:
+        return own.root
+    if (main.folder / ".git").exists():
+        return main.folder
+    named = await git.ask("config", "--file", str(own.common_dir / "config"), "core.worktree")
+    return (own.common_dir / named).resolve() if named else main.folder

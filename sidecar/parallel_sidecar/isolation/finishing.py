@@ -52,7 +52,7 @@ class Finishing:
             and await git.holds(trial.base, begun.after)
         ):
             trial = trial._replace(conflicts=[], changed=[])  # A squash leaves git no trace of it.
-        target, ours, obstacle = await merging.holder_of(git, worktree.base, self._trees), [], ""
+        target, ours, obstacle = await merging.holder_of(git, worktree, self._trees), [], ""
         if target and trial.changed:
             ours = await merging.half_written(WritingGit(target.root, git.env), begun) if begun else []
             obstacle = await merging.obstacle(target, trial.changed, ours)

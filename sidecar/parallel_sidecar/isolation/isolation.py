@@ -14,7 +14,8 @@ from parallel_sidecar.isolation.branch import Branch
 from parallel_sidecar.isolation.deletions import doubt_of_emptying
 from parallel_sidecar.isolation.finishing import Finishing, Outlook
 from parallel_sidecar.isolation.merging import some
-from parallel_sidecar.isolation.restoring import doubt_of_nesting, restore
+from parallel_sidecar.isolation.remains import doubt_of_nesting
+from parallel_sidecar.isolation.restoring import restore
 from parallel_sidecar.isolation.scripts import STILL_RUNNING, Scripts
 from parallel_sidecar.isolation.tasks import Tasks
 from parallel_sidecar.isolation.worktrees import Worktree, Worktrees
@@ -153,7 +154,7 @@ class Isolation:
         branch = await self.branch(worktree, seat)
         await branch.tree.lookout.catch_up()
         emptied = await doubt_of_emptying(branch.git, branch.tree.records, self._journal)
-        found = filter(None, [emptied, doubt_of_nesting(worktree)])
+        found = filter(None, [emptied, await doubt_of_nesting(branch.git)])
         return [*worktree.doubts, *(doubt for doubt in found if doubt not in worktree.accepted)]
 
     def accept(self, worktree: Worktree, doubts: list[str]) -> None:

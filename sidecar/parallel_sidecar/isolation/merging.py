@@ -93,9 +93,10 @@ async def result_of(
         return await git.run("commit-tree", *signing, *parents, "-F", str(file), trial.tree)
 
 
-async def holder_of(git: WritingGit, branch: str, trees: Trees) -> Tree | None:
-    """The tree that has a branch checked out."""
-    for one in await listed_by_git(git):
+async def holder_of(git: WritingGit, worktree: Worktree, trees: Trees) -> Tree | None:
+    """The tree that has a task's base checked out. Git may name the main tree only from inside it."""
+    branch = worktree.base
+    for one in await listed_by_git(WritingGit(Path(worktree.root), git.env)):
         if not (checkout := find_checkout(one.folder)) or checkout.root != one.folder:
             continue
         # While a branch is being rebased, HEAD is detached.

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import hashlib
 import os
 import secrets
 import shutil
@@ -10,18 +9,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
-from parallel_sidecar.isolation import deletions
+from parallel_sidecar.isolation import deletions, remains
 from parallel_sidecar.isolation.adding import furnish
 from parallel_sidecar.isolation.checkouts import listed_by_git
-from parallel_sidecar.isolation.merging import some
-from parallel_sidecar.isolation.removing import free_place, kept_folder
+from parallel_sidecar.isolation.removing import kept_folder
 from parallel_sidecar.isolation.worktrees import Worktree
+from parallel_sidecar.isolation.writing_back import write_back
 from parallel_sidecar.journal.store import Journal
-from parallel_sidecar.protocol.address import is_working_tree
 from parallel_sidecar.protocol.events import WorktreeRestored
 from parallel_sidecar.protocol.text import count
-from parallel_sidecar.tree.authorship import FileRecord
-from parallel_sidecar.tree.disk import Disk, FileError
 from parallel_sidecar.tree.trees import Trees
 from parallel_sidecar.tree.writing_git import WritingGit
 
@@ -29,7 +25,7 @@ _BEYOND_THE_JOURNAL = (
     "Not in the journal, so not back: uncommitted file modes and links, "
     "and your own edits of other files while no agent was at work."
 )
-_PUT_BACK = "Git no longer knew the folder that was put back, and it may be an earlier copy."
+_PUT_BACK = "The folder that was put back may be an earlier copy, so it was moved into {}."
 
 
 async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, trees: Trees) -> list[str]:
@@ -54,13 +50,14 @@ async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, 
             await git.run("worktree", "add", "--quiet", "--force", str(draft), await _head_of(git, worktree))
             tracked = len(await WritingGit(draft, env).names("ls-files", "-z"))
             guess = deletions.guess(records, journal, worktree.lost_at, tracked)
-            written, guessed = _write_back(draft, journal, records, guess, kept)
-            is_put_back = worktree.is_put_back
+            entry, is_put_back = remains.old_entry(worktree), worktree.is_put_back
+            written, guessed = write_back(draft, journal, records, guess, kept, is_head_known=bool(entry))
+            doubts += await remains.salvage(git, entry, kept) if entry else []
             displaced = await _move_in(git, draft, worktree, kept)
         finally:
             await _clear(git, drafts)
         if is_put_back:
-            doubts.append(" ".join([_PUT_BACK, *displaced, "Copy from there what is missing."]))
+            doubts.append(_PUT_BACK.format(kept))
         uncommitted = f", with uncommitted work in {count(written, 'file')} from the journal" * bool(written)
         back = f"The folder of {worktree.name} had been deleted. It is back{uncommitted}."
         event = WorktreeRestored(
@@ -71,15 +68,6 @@ async def restore(worktree: Worktree, env: Mapping[str, str], journal: Journal, 
     # The journal must know which files are back, or a second loss would find them still deleted.
     await (await trees.holding(worktree.folder)).lookout.catch_up()
     return [*event.remarks, *event.doubts, *furnished]
-
-
-def doubt_of_nesting(worktree: Worktree) -> str:
-    """`mv` puts a copy from the trash inside the restored folder, where git takes it for new files."""
-    links = worktree.folder.glob("*/.git")
-    copies = [link.parent.name for link in links if link.is_file() and not is_working_tree(link.parent)]
-    if not copies:
-        return ""
-    return f"It holds a copy of a worktree, which would be committed too: {some(copies)}. Move that away."
 
 
 async def _require_room(git: WritingGit, worktree: Worktree) -> None:
@@ -107,10 +95,7 @@ async def _head_of(git: WritingGit, worktree: Worktree) -> str:
 
 
 async def _move_in(git: WritingGit, draft: Path, worktree: Worktree, kept: Path) -> list[str]:
-    remarks = []
-    if os.path.lexists(worktree.folder):  # An agent that went on writing has made a plain folder.
-        shutil.move(worktree.folder, aside := free_place(kept / "folder"))
-        remarks.append(f"What was in its place is in {aside}.")
+    remarks = remains.set_aside(worktree, kept)
     # The second `--force` is for a worktree that had been locked.
     await git.run("worktree", "move", "--force", "--force", str(draft), worktree.tree)
     if not worktree.is_there:  # Like `mv`, git moves it into a folder that exists.
@@ -128,53 +113,3 @@ async def _clear(git: WritingGit, drafts: Path) -> None:
     for listed in await listed_by_git(git):
         if listed.folder.is_relative_to(drafts):
             await git.run("worktree", "remove", "--force", "--force", str(listed.folder))
-
-
-def _write_back(
-    folder: Path, journal: Journal, records: Mapping[str, FileRecord], guess: deletions.Guess, kept: Path
-) -> tuple[int, list[str]]:
-    """How many files it wrote, and what it is unsure of."""
-    disk, written, aside, missing = Disk(folder, []), 0, [], []
-    wiped = guess.with_the_folder | guess.likely_with_it
-
-    def keep(path: str, content: bytes | None) -> None:
-        if content is not None:
-            free_place(kept / path).write_bytes(content)
-
-    for path, record in records.items():
-        earlier = record.previous.content if record.previous else None
-        name = earlier if path in wiped else record.content
-        content = journal.content(name)
-        if record.settled:
-            continue
-        if name and content is None:
-            missing.append(path)
-            continue
-        if path in guess.likely_meant:
-            keep(path, journal.content(earlier))
-        try:
-            committed = disk.read(path)
-            if content == committed:
-                continue
-            if not disk.is_real(path) or not _descends_from(record, committed):
-                raise FileError(path)
-            with disk.staged(path, committed, content) as write:
-                write()
-            written += 1
-        except FileError:
-            keep(path, content)
-            aside += [path] * (content is not None)
-    doubts = {
-        "These had been deleted, maybe with the folder, and are back: {}.": guess.likely_with_it,
-        "A command had deleted these, and they stay so: {}. Their last text is in {}.": guess.likely_meant,
-        "The branch has other versions of {}; the journal's are in {}.": aside,
-        "The journal does not hold the changes of {}.": missing,
-    }
-    return written, [text.format(some(paths), kept) for text, paths in doubts.items() if paths]
-
-
-def _descends_from(record: FileRecord, committed: bytes | None) -> bool:
-    """If not, the file was committed while no sidecar was watching, and the journal may be behind."""
-    known = {record.origin, *record.earlier, *(shelf.content for shelf in record.shelves)}
-    digest = None if committed is None else hashlib.sha256(committed).hexdigest()
-    return digest in known or (digest is not None and digest == record.committed)

@@ -76,8 +76,13 @@ def is_working_tree(folder: Path) -> bool:
     checkout = find_checkout(folder)
     if not checkout or checkout.root != folder:
         return False
-    back = checkout.git_dir / "gitdir"
-    return not back.is_file() or (checkout.git_dir / _pointer(back)).parent.resolve() == folder.resolve()
+    return folder_of_entry(checkout.git_dir) in (None, folder.resolve())
+
+
+def folder_of_entry(git_dir: Path) -> Path | None:
+    """None unless it is git's entry for a linked worktree."""
+    back = git_dir / "gitdir"
+    return (git_dir / _pointer(back)).parent.resolve() if back.is_file() else None
 
 
 def require_known_to_git(folder: Path) -> None:
@@ -88,8 +93,7 @@ def require_known_to_git(folder: Path) -> None:
     entry = (link.parent / _pointer(link).removeprefix("gitdir: ")).resolve()
     if entry.parent.name == "worktrees" and (entry.parent.parent / "HEAD").is_file() and not entry.exists():
         raise ParallelError(
-            f"Git no longer knows {link.parent} as a worktree. "
-            f"Use Parallel in {Address(entry.parent.parent).home} instead."
+            f"Git no longer knows {link.parent} as a worktree. Use Parallel in the repository's main folder."
         )
 
 

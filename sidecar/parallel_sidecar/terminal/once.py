@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from pathlib import Path
 
 from parallel_sidecar.errors import ParallelError
@@ -25,6 +26,9 @@ def run_once(words: list[str], *, as_json: bool, yolo: bool) -> int:
     while view["kind"] == "step":
         line = steps.ask(view)
         view = _wait_for(client, line) if name in _WAIT else client.run(line)
+    if name in ("/open", "/shell") and not as_json:  # Their output is a path, for scripts.
+        for remark in view.get("data", {}).get("remarks", []):
+            print(visible(remark), file=sys.stderr, flush=True)
     if name == "/shell" and os.isatty(0) and not as_json:
         os.chdir(view["data"]["worktree"])
         os.execvp(view["data"]["shell"], [view["data"]["shell"]])

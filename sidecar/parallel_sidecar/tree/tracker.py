@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from parallel_sidecar.journal.store import Journal
+from parallel_sidecar.protocol.address import is_working_tree
 from parallel_sidecar.protocol.events import FileChanged, FolderLost
 from parallel_sidecar.tree.authorship import FileRecord
 from parallel_sidecar.tree.buffers import Buffer, Buffers, editor_lines
 from parallel_sidecar.tree.credit import brought_back, reformatted, returned, within
-from parallel_sidecar.tree.disk import Disk, IsFolder
+from parallel_sidecar.tree.disk import Disk, FileError, IsFolder
 from parallel_sidecar.tree.hunks import Hunk, Lines, diff
 from parallel_sidecar.tree.text import byte_lines, is_binary
 
@@ -40,6 +41,7 @@ class Tracker:
         self._mtimes: deque[tuple[str, int, int | None]] = deque(maxlen=4096)
         self._is_linked = False
         self.look_at_the_link()
+        self._had_entry = self._is_linked and is_working_tree(disk.root)
 
     def look_at_the_link(self) -> None:
         """A linked worktree has a file named `.git`, which nothing deletes but the end of its folder."""
@@ -180,6 +182,7 @@ class Tracker:
     def _bypassed(self, path: str, content: bytes | None, details: dict[str, object]) -> None:
         if content is None and self._is_linked:
             self.look_at_the_link()
+        self._refuse_an_earlier_copy()
         savers = [buffer for buffer in self._buffers.of(path) if buffer.looks_saved(content)]
         if savers and content is not None:
             self.on_save(savers[0], content)
@@ -192,6 +195,12 @@ class Tracker:
             elif event.before is None and (source := self._deleted.pop(event.after, path)) != path:
                 event.moved_from = source if self.known.get(source) is None else None
             self.record(event, content)
+
+    def _refuse_an_earlier_copy(self) -> None:
+        """The files of a folder from the trash would be recorded as taking back all the work done since."""
+        root = self._disk.root
+        if self._had_entry and os.path.isfile(root / ".git") and not is_working_tree(root):
+            raise FileError(f"{root} has lost its link to git, and may be an earlier copy. Ask the human.")
 
     def _suspects(self) -> dict[str, object]:
         """Who changed a file behind the guard's back, as far as that can be known."""

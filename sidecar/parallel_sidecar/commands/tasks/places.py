@@ -25,13 +25,13 @@ def facts_of(worktree: Worktree) -> dict[str, object]:
 async def open_task(caller: Caller, name: str | None) -> View:
     worktree, remarks = await usable_worktree(caller, name)
     text = worktree.tree if caller.is_one_shot else " ".join([*remarks, f"Opening {worktree.name}."])
-    return MessageView(text=text, folder=worktree.tree, data=facts_of(worktree))
+    return MessageView(text=text, folder=worktree.tree, data=facts_of(worktree) | {"remarks": remarks})
 
 
 async def shell(caller: Caller, name: str | None) -> View:
     worktree, remarks = await usable_worktree(caller, name)
     program = caller.seat.env.get("SHELL") or "/bin/sh"
-    data = facts_of(worktree) | {"shell": program}
+    data = facts_of(worktree) | {"shell": program, "remarks": remarks}
     if caller.is_one_shot:  # With a terminal, `prl` becomes the shell.
         return MessageView(text=worktree.tree, data=data)
     terminal = Terminal(title=worktree.name, command=[program], folder=worktree.tree, focus=True)

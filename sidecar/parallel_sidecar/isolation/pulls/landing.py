@@ -72,7 +72,7 @@ class Landing:
                 f"Nothing was changed. Your {worktree.base} has commits that the merge of "
                 f"#{self._seen.number} lacks. Pull {self._seen.base} into it, then close the task again."
             )
-        if target := await merging.holder_of(git, worktree.base, self._trees):
+        if target := await merging.holder_of(git, worktree, self._trees):
             changed = await git.names("diff-tree", "-r", "-z", "--name-only", begun.before, begun.after)
             if problem := await merging.obstacle(target, changed, half_written):
                 raise ParallelError(f"Nothing was changed. {problem}")
