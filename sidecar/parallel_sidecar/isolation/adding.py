@@ -13,7 +13,7 @@ from parallel_sidecar.isolation import belongings
 from parallel_sidecar.isolation.checkouts import Listed, listed_by_git
 from parallel_sidecar.isolation.worktrees import Worktree, Worktrees
 from parallel_sidecar.journal.store import Journal
-from parallel_sidecar.protocol.address import find_checkout
+from parallel_sidecar.protocol.address import checkout_at
 from parallel_sidecar.protocol.events import Bringing, WorktreeAdded
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.tree.tree import Tree
@@ -105,7 +105,7 @@ class Adding:
         """Without a `base`, it merges into the branch of the main tree."""
         git = WritingGit(root := await self.root(tree, env), env)
         base = base or await git.run("branch", "--show-current")
-        if not (checkout := find_checkout(found.folder)) or checkout.root != found.folder:
+        if not checkout_at(found.folder):
             raise ParallelError(
                 f"{found.folder} has lost its repository, which may have moved. Run git worktree repair."
             )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from parallel_sidecar.isolation.belongings import ignored_in
 from parallel_sidecar.isolation.snapshot import Snapshot
 from parallel_sidecar.isolation.worktrees import Worktree
-from parallel_sidecar.protocol.address import find_checkout
+from parallel_sidecar.protocol.address import checkout_at
 from parallel_sidecar.tree.disk import is_secret
 from parallel_sidecar.tree.git import DEPENDENCIES, Git, GitError
 from parallel_sidecar.tree.writing_git import WritingGit
@@ -80,8 +80,7 @@ def _files(folder: Path, path: str) -> list[str]:
 
 async def _has_work(folder: Path, outer: WritingGit) -> bool:
     """Anything may have made it, so it is read in ways that run no program of its configuration."""
-    checkout = find_checkout(folder)
-    if not checkout or checkout.root != folder:
+    if not (checkout := checkout_at(folder)):
         return False
     reader = Git(folder, checkout, checkout.git_dir)
     try:

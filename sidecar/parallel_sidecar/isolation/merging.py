@@ -15,7 +15,7 @@ from typing import NamedTuple
 from parallel_sidecar.errors import ParallelError
 from parallel_sidecar.isolation.checkouts import listed_by_git
 from parallel_sidecar.isolation.worktrees import Worktree
-from parallel_sidecar.protocol.address import find_checkout
+from parallel_sidecar.protocol.address import checkout_at
 from parallel_sidecar.protocol.events import Ending, MergeBegun
 from parallel_sidecar.protocol.text import one_line
 from parallel_sidecar.tree.tree import Tree
@@ -97,7 +97,7 @@ async def holder_of(git: WritingGit, worktree: Worktree, trees: Trees) -> Tree |
     """The tree that has a task's base checked out. Git may name the main tree only from inside it."""
     branch = worktree.base
     for one in await listed_by_git(WritingGit(Path(worktree.root), git.env)):
-        if not (checkout := find_checkout(one.folder)) or checkout.root != one.folder:
+        if not (checkout := checkout_at(one.folder)):
             continue
         # While a branch is being rebased, HEAD is detached.
         marks = [checkout.git_dir / folder / "head-name" for folder in ("rebase-merge", "rebase-apply")]

@@ -9,7 +9,12 @@ from pathlib import Path, PurePosixPath
 from parallel_sidecar.isolation.merging import some
 from parallel_sidecar.isolation.removing import free_place
 from parallel_sidecar.isolation.worktrees import Worktree
-from parallel_sidecar.protocol.address import Checkout, find_checkout, folder_of_entry, is_working_tree
+from parallel_sidecar.protocol.address import (
+    Checkout,
+    find_checkout,
+    folder_of_entry,
+    has_dead_link,
+)
 from parallel_sidecar.tree.writing_git import GitFailed, WritingGit, under_way
 
 
@@ -42,9 +47,9 @@ def set_aside(worktree: Worktree, kept: Path) -> list[str]:
     """Clears its place of a copy from the trash, or of a plain folder that an agent made by writing on."""
     if not os.path.lexists(worktree.folder):
         return []
-    has_dead_link = worktree.is_put_back and not worktree.folder.is_symlink()
+    is_copy = worktree.is_put_back and not worktree.folder.is_symlink()
     shutil.move(worktree.folder, aside := free_place(kept / "folder"))
-    if has_dead_link:  # Copied back with the rest, it would break the restored folder.
+    if is_copy:  # Copied back with the rest, it would break the restored folder.
         (aside / ".git").unlink()
     return [f"What was in its place is in {aside}."]
 
@@ -53,7 +58,6 @@ async def doubt_of_nesting(git: WritingGit) -> str:
     """`mv` puts a copy from the trash inside the restored folder, where git takes it for new files."""
     new = await git.names("ls-files", "-z", "--others", "--exclude-standard")
     folders = {str(parent) for path in new for parent in PurePosixPath(path).parents[:-1]}
-    linked = [name for name in folders if (git.folder / name / ".git").is_file()]
-    if not (copies := [name for name in linked if not is_working_tree(git.folder / name)]):
+    if not (copies := [name for name in folders if has_dead_link(git.folder / name)]):
         return ""
     return f"It holds a copy of a worktree, which would be committed too: {some(copies)}. Move that away."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from parallel_sidecar.journal.store import Fold
 from parallel_sidecar.protocol import events as e
-from parallel_sidecar.protocol.address import is_working_tree
+from parallel_sidecar.protocol.address import has_dead_link, is_working_tree
 from parallel_sidecar.protocol.wire import Wire
 
 
@@ -47,7 +47,7 @@ class Worktree(Wire):
     @property
     def is_put_back(self) -> bool:
         """A copy that git no longer knows is in its place."""
-        return (self.folder / ".git").is_file() and not self.is_there
+        return has_dead_link(self.folder)
 
     @property
     def ref(self) -> str:

@@ -61,9 +61,7 @@ def runtime_folder() -> Path:
 def find_checkout(folder: Path) -> Checkout | None:
     """Follows gitrepository-layout(5) by hand, since the relay must start without loading a library."""
     for root in (folder, *folder.parents):
-        git_dir = root / ".git"
-        if git_dir.is_file():
-            git_dir = root / _pointer(git_dir).removeprefix("gitdir: ")
+        git_dir = _git_dir_of(root)
         if (git_dir / "HEAD").is_file():
             pointer = git_dir / "commondir"
             common_dir = git_dir / _pointer(pointer) if pointer.is_file() else git_dir
@@ -71,12 +69,21 @@ def find_checkout(folder: Path) -> Checkout | None:
     return None
 
 
+def checkout_at(folder: Path) -> Checkout | None:
+    """None for a folder that merely lies inside one."""
+    checkout = find_checkout(folder)
+    return checkout if checkout and checkout.root == folder else None
+
+
 def is_working_tree(folder: Path) -> bool:
     """A copy from the trash is none if git has dropped its entry, or has given that to another folder."""
-    checkout = find_checkout(folder)
-    if not checkout or checkout.root != folder:
-        return False
-    return folder_of_entry(checkout.git_dir) in (None, folder.resolve())
+    checkout = checkout_at(folder)
+    return checkout is not None and folder_of_entry(checkout.git_dir) in (None, folder.resolve())
+
+
+def has_dead_link(folder: Path) -> bool:
+    """It has the `.git` file of a linked worktree, but git does not know it as one."""
+    return os.path.isfile(folder / ".git") and not is_working_tree(folder)
 
 
 def folder_of_entry(git_dir: Path) -> Path | None:
@@ -90,11 +97,16 @@ def require_known_to_git(folder: Path) -> None:
     link = next((root / ".git" for root in (folder, *folder.parents) if (root / ".git").exists()), None)
     if not link or not link.is_file():
         return
-    entry = (link.parent / _pointer(link).removeprefix("gitdir: ")).resolve()
+    entry = _git_dir_of(link.parent).resolve()
     if entry.parent.name == "worktrees" and (entry.parent.parent / "HEAD").is_file() and not entry.exists():
         raise ParallelError(
             f"Git no longer knows {link.parent} as a worktree. Use Parallel in the repository's main folder."
         )
+
+
+def _git_dir_of(root: Path) -> Path:
+    link = root / ".git"
+    return root / _pointer(link).removeprefix("gitdir: ") if link.is_file() else link
 
 
 def _pointer(file: Path) -> str:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from parallel_sidecar.journal.store import Journal
-from parallel_sidecar.protocol.address import is_working_tree
+from parallel_sidecar.protocol.address import has_dead_link, is_working_tree
 from parallel_sidecar.protocol.events import FileChanged, FolderLost
 from parallel_sidecar.tree.authorship import FileRecord
 from parallel_sidecar.tree.buffers import Buffer, Buffers, editor_lines
@@ -199,7 +199,7 @@ class Tracker:
     def _refuse_an_earlier_copy(self) -> None:
         """The files of a folder from the trash would be recorded as taking back all the work done since."""
         root = self._disk.root
-        if self._had_entry and os.path.isfile(root / ".git") and not is_working_tree(root):
+        if self._had_entry and has_dead_link(root):
             raise FileError(f"{root} has lost its link to git, and may be an earlier copy. Ask the human.")
 
     def _suspects(self) -> dict[str, object]:
