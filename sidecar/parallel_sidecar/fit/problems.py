@@ -49,6 +49,7 @@ class Problems:
         self._files: dict[str, _File] = {}
         self._held: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._turn = asyncio.Lock()
         self._stop_listening: Callable[[], None] = tree.journal.listen(self._hear)
 
     def close(self) -> None:
@@ -79,7 +80,7 @@ class Problems:
 
     def typed(self, path: str) -> None:
         """The human has changed, saved or closed a file."""
-        for waiting in {path, *self._held} & self._files.keys():
+        for waiting in sorted({path, *self._held} & self._files.keys()):
             self._postpone(waiting)
 
     def _know(self, path: str) -> None:
@@ -96,18 +97,23 @@ class Problems:
                 file.known_since = None  # It is closed, and most servers say nothing of such a file.
             self._postpone(event.path)
         elif isinstance(event, StateChanged) and event.state == "working":
-            for path in self._team.board.members[event.agent].touched.keys() & self._files.keys():
+            for path in sorted(self._team.board.members[event.agent].touched.keys() & self._files.keys()):
                 self._postpone(path)
 
     def _postpone(self, path: str) -> None:
         def look() -> None:
-            self._tasks.add(task := asyncio.create_task(self._look(path)))
+            self._tasks.add(task := asyncio.create_task(self._look_in_turn(path)))
             task.add_done_callback(self._tasks.discard)
 
         file = self._files[path]
         if file.timer:
             file.timer.cancel()
         file.timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, look) if file.problems else None
+
+    async def _look_in_turn(self, path: str) -> None:
+        """Agents hear of files in the order in which they fell quiet, however long git takes for each."""
+        async with self._turn:
+            await self._look(path)
 
     async def _look(self, path: str) -> None:
         self._held.discard(path)
