@@ -21,8 +21,12 @@ def insist(act, probe, what):
 
 
 def is_saved(project, path, text):
+    def has_it():
+        with contextlib.suppress(FileNotFoundError):  # Git removes a file before it writes the new one.
+            return project.read(path) == text
+
     with contextlib.suppress(AssertionError):
-        until(lambda: project.read(path) == text, path)
+        until(has_it, path)
     assert project.read(path) == text
 
 

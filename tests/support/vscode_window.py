@@ -4,6 +4,7 @@ import contextlib
 import re
 from urllib.parse import quote
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.project import program
@@ -117,11 +118,18 @@ class Window:
         expect(self.page.locator(".sidebar .title-label")).to_have_text("Parallel")
 
     def palette(self, title):
-        self.page.keyboard.press("F1")
-        expect(self.input).to_have_value(">")
-        self.input.fill(f">{title}")
+        """An earlier command's view may take the focus late. That closes the palette, so it is reopened."""
+
+        def search():
+            self.page.keyboard.press("F1")
+            with contextlib.suppress(AssertionError, BrowserTimeout):
+                expect(self.input).to_have_value(re.compile("^>"), timeout=5000)
+                self.input.fill(f">{title}", timeout=5000)
+
         # The highlighted part of a longer title, which comes first if it was used lately, has this text too.
-        self.dialog.locator(".label-name", has_text=re.compile(f"^{re.escape(title)}$")).first.click()
+        entry = self.dialog.locator(".label-name", has_text=re.compile(f"^{re.escape(title)}$")).first
+        insist(search, entry.is_visible, f"{title} in the palette")
+        entry.click()
 
     def choice(self, label):
         return self.page.locator(".quick-input-list").get_by_text(label, exact=True)

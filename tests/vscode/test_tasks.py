@@ -71,6 +71,7 @@ def test_an_arena_is_one_piece_of_news_and_texts_keep_their_lines(project, open_
     project.commit({"app.py": rows(20), ".parallel-code/Dockerfile": "FROM scratch\nENV A=1\n"})
     window, agents = open_window(), contenders(project, "arena1-big", "arena1-small")
     window.run("/arena --model=big,small Fix the total")
+    expect(window.page.locator(".sidebar .pane-header", has_text="Arena 1")).to_be_visible()
     for value, agent in enumerate(agents, 1):
         edit(agent, 1, value)
         agent.finish()
