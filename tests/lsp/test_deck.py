@@ -79,12 +79,14 @@ async def test_the_tree_lenses_and_faults_follow_an_idea_to_its_signed_plan(proj
     assert (await editor.run("/agents"))["rows"] == []
     assert lenses["Block…"].command.arguments[1] == {"input": "Your reason"}
 
+    def faults():
+        return {one.range.start.line: one.message[:22] for one in editor.diagnostics("protocol", path)}
+
+    editor.save("", path)  # The sidecar can meet any file like this, in the middle of a save.
+    await soon(lambda: faults() == {0: "This is not as it was "}, "the fault of an empty file")
     editor.save(f"{filed}\n### Signoff: eve — 2026-01-01\nStatus: ACCEPT\n", path)
-    faults = await soon(lambda: editor.diagnostics("protocol", path))
-    assert {fault.range.start.line: fault.message[:22] for fault in faults} == {
-        0: "This file was changed ",
-        filed.count("\n") + 1: "eve is no participant ",
-    }
+    wanted = {0: "This file was changed ", filed.count("\n") + 1: "eve is no participant "}
+    await soon(lambda: faults() == wanted, "the faults of a stranger's sign-off")
     assert "Sign off" not in await titles(editor, path)
     editor.lens_refreshes.clear()
     editor.save(filed, path)

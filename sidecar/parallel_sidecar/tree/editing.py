@@ -185,8 +185,11 @@ class Editing:
         path, tracker = buffer.path, self._tracker
         buffer.seen_at = self._disk.mtime(path)
         shown, overwritten = buffer.as_shown(saved), editor_lines(tracker.known[path])
+        is_current = buffer.as_shown(tracker.known[path]) == buffer.disk
+        if was_cut := is_current and saved.startswith(tracker.known[path] or b"") and buffer.forget_cut():
+            overwritten = buffer.disk
         base, disk = buffer.base_of(shown) or buffer.base, buffer.disk
-        is_mergeable = base != disk and buffer.as_shown(tracker.known[path]) == disk and not is_binary(saved)
+        is_mergeable = base != disk and is_current and not is_binary(saved)
         found = regions(base, shown, disk, overlaps) if is_mergeable else []
         lost = [region for region in found if region.outcome == "theirs"]
         tracker.note_mtime(path, saved)
@@ -197,11 +200,11 @@ class Editing:
             content = from_editor_lines(lines, saved)
             try:
                 with self._disk.staged(path, saved, content) as write:
-                    tracker.record(tracker.change(path, content, author="human"), content, write)
+                    tracker.record(tracker.saved(path, content, was_cut=was_cut), content, write)
                 return
             except FileError:
                 self._leave_open(buffer, base, lost)
-        tracker.record(tracker.change(path, saved, author="human"), saved)
+        tracker.record(tracker.saved(path, saved, was_cut=was_cut), saved)
 
     def _leave_open(self, buffer: Buffer, base: list[str], overwritten: list[Region]) -> None:
         """The human's save has won these lines. Their conflicts stay, as the way back."""

@@ -11,7 +11,7 @@ from parallel_sidecar.protocol.address import has_dead_link, is_working_tree
 from parallel_sidecar.protocol.events import FileChanged, FolderLost
 from parallel_sidecar.tree.authorship import FileRecord
 from parallel_sidecar.tree.buffers import Buffer, Buffers, editor_lines
-from parallel_sidecar.tree.credit import brought_back, reformatted, returned, within
+from parallel_sidecar.tree.credit import brought_back, reformatted, returned, unshelved, within
 from parallel_sidecar.tree.disk import Disk, FileError, IsFolder
 from parallel_sidecar.tree.hunks import Hunk, Lines, diff
 from parallel_sidecar.tree.text import byte_lines, is_binary
@@ -107,13 +107,22 @@ class Tracker:
             event.credits = event.credits or reformatted(path, record.spans, hunks, *sides)
         return event
 
+    def saved(self, path: str, content: bytes, *, was_cut: bool) -> FileChanged:
+        """The event for a save. If it was seen half written, the rest of the lines get their authors back."""
+        event = self.change(path, content, author="human")
+        if was_cut and (record := self._records.get(path)):
+            event.credits = (
+                unshelved(record, event, byte_lines(content), self._journal.content) or event.credits
+            )
+        return event
+
     def record(
         self, event: FileChanged, content: bytes | None, write: Callable[[], None] | None = None
     ) -> None:
         def effect() -> None:
             if write:
                 write()
-            self._adopt(event.path, content)
+            self._adopt(event.path, content, may_be_partial=not event.is_guarded and event.author != "human")
 
         self._journal.record(event, effect)
 
@@ -187,7 +196,7 @@ class Tracker:
         if savers and content is not None:
             self.on_save(savers[0], content)
         elif not self.agents_at_work and path not in self._records:
-            self._adopt(path, content)
+            self._adopt(path, content, may_be_partial=True)
         else:
             event = self.change(path, content, **details)
             if event.after is None and self.known[path]:
@@ -214,8 +223,8 @@ class Tracker:
             found |= {"author": "agent", "agent": agent, "step": step}
         return found
 
-    def _adopt(self, path: str, content: bytes | None) -> None:
+    def _adopt(self, path: str, content: bytes | None, *, may_be_partial: bool) -> None:
         self.remember(path, content)
         for buffer in self._buffers.of(path):
-            buffer.disk_changed(content)
+            buffer.disk_changed(content, may_be_partial=may_be_partial)
         self.stir(path)
