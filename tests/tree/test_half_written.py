@@ -1,81 +1,118 @@
 """A save that the editor does not announce can be seen midway, and then looks like a deletion."""
 
+import asyncio
+
 import pytest
 
+from parallel_sidecar.tree import half_written
 from parallel_sidecar.tree.buffers import editor_lines
 from tests.support.project import rows
 from tests.support.tree import Writer
 
 TYPED = "typed = 'é'\n"
-SPELLINGS = {"plain": str.encode, "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")}
+SPELLINGS = {
+    "plain": str.encode,
+    "latin-1": lambda text: text.encode("latin-1"),
+    "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+}
 
 
-def save(project, tree, buffer, content, cuts, is_seen_whole=False):
-    buffer.typed(editor_lines(content))
-    for part in [*(content[:cut] for cut in cuts), *[content] * is_seen_whole]:
-        project.write("app.py", part)
-        tree.tracker.look("app.py")
-        tree.editing.reconcile(buffer)
-    if not is_seen_whole:
-        project.write("app.py", content)
-    tree.editing.end_save(buffer)
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    monkeypatch.setattr(half_written, "WAIT_SECONDS", 600)
 
 
-async def set_row(tree, number, new):
+@pytest.fixture
+def buffer(project, tree):
+    project.commit({"app.py": rows(12)})
+    return tree.editing.open("app.py", editor_lines(rows(12).encode()))
+
+
+def is_seen_as(project, tree, content):
+    project.write("app.py", content)
+    tree.tracker.look("app.py")
+
+
+async def set_row(tree, number):
     await (agent := Writer(tree, "a1")).read("app.py")
-    await agent.edit("app.py", f"row_{number:03d} = 0\n", new)
+    await agent.edit("app.py", f"row_{number:03d} = 0", f"row_{number:03d} = 1")
+
+
+async def authors(tree):
+    return {span.start: span.author for span in await tree.hunks("app.py")}
 
 
 @pytest.mark.parametrize("spelled", SPELLINGS.values(), ids=SPELLINGS)
 @pytest.mark.parametrize("typed", ["", TYPED])
-async def test_a_save_stays_whole_at_whichever_byte_it_was_seen(project, tree, spelled, typed):
-    before = "first = 'é'\n" + rows(3)
-    for cut in range(len(saved := spelled(before + typed))):
+async def test_a_save_stays_whole_and_its_buffer_is_offered_no_deletion(project, tree, spelled, typed):
+    before = "first = 'é'\n" + "fifteen letters\n" * 600
+    for cut in (0, 1, 10, 11, 4096, 8192):
         project.write("app.py", spelled(before))
-        buffer = tree.editing.open("app.py", editor_lines(spelled(before)))
-        save(project, tree, buffer, saved, [cut])
+        buffer = tree.editing.open("app.py", before.splitlines())
+        buffer.typed((before + typed).splitlines())
+        is_seen_as(project, tree, (saved := spelled(before + typed))[:cut])
+        assert not tree.editing.reconcile(buffer) and not tree.conflicts.open, cut
+        project.write("app.py", saved)
+        tree.editing.end_save(buffer)
         assert (project.root / "app.py").read_bytes() == saved, cut
-        assert not tree.conflicts.open and not buffer.unsaved() and not buffer.offer()
         tree.editing.close(buffer)
 
 
-@pytest.mark.parametrize("is_seen_whole", [False, True])
-@pytest.mark.parametrize("cuts", [[0], [30], [0, 24, 80]], ids=str)
-async def test_agents_keep_their_lines_and_the_edits_still_owed(project, tree, cuts, is_seen_whole):
-    project.commit({"app.py": rows(12)})
-    await set_row(tree, 4, "row_004 = 1\n")
-    buffer = tree.editing.open("app.py", editor_lines(rows(12, r4=1).encode()))
-    await set_row(tree, 8, "row_008 = 1\n")
-    save(project, tree, buffer, (rows(12, r4=1) + TYPED).encode(), cuts, is_seen_whole)
-    assert project.read("app.py") == rows(12, r4=1, r8=1) + TYPED
-    authors = {span.start: span.author for span in await tree.hunks("app.py")}
-    assert (authors, tree.conflicts.open) == ({4: "a1", 8: "a1", 12: "the human"}, {})
+@pytest.mark.parametrize("meanwhile", ["the whole is seen", "typing goes on"])
+@pytest.mark.parametrize("cut", [0, 30])
+async def test_authors_and_the_edits_still_owed_are_kept(project, tree, buffer, cut, meanwhile):
+    await set_row(tree, 4)
+    buffer.typed(buffer.disk)
+    await set_row(tree, 8)
+    buffer.typed((saved := rows(12, r1=5, r4=1)).splitlines())
+    is_seen_as(project, tree, saved[:cut])
+    if meanwhile == "typing goes on":
+        buffer.typed(rows(12, r1=55, r4=1).splitlines())
+        project.write("app.py", saved)
+    else:
+        is_seen_as(project, tree, saved)
+    tree.editing.end_save(buffer)
+    assert project.read("app.py") == rows(12, r1=5, r4=1, r8=1)
+    assert (await authors(tree), tree.conflicts.open) == ({1: "the human", 4: "a1", 8: "a1"}, {})
 
 
-async def test_the_last_lines_stay_deleted_if_an_agent_edited_them_away(project, tree):
-    project.commit({"app.py": rows(12)})
-    buffer = tree.editing.open("app.py", editor_lines(rows(12).encode()))
-    await set_row(tree, 11, "")
-    save(project, tree, buffer, rows(12).encode(), [])
-    assert project.read("app.py") == rows(11)
+async def test_an_agent_writes_after_the_save(project, tree, buffer):
+    await (agent := Writer(tree, "a1")).read("app.py")
+    buffer.typed((rows(12) + TYPED).splitlines())
+    with open(project.root / "app.py", "wb", buffering=0) as file:
+        edit = asyncio.create_task(agent.edit("app.py", "row_001 = 0", "row_001 = 1"))
+        while "app.py" not in tree.tracker.half_written and not edit.done():
+            await asyncio.sleep(0)
+        file.write((rows(12) + TYPED).encode())
+    tree.editing.end_save(buffer)
+    await edit
+    assert project.read("app.py") == rows(12, r1=1) + TYPED
 
 
-@pytest.mark.parametrize(
-    ("theirs", "saved", "is_announced", "merged"),
-    [
-        pytest.param(rows(9), rows(12, r1=5), False, rows(9, r1=5), id="typed above a deletion"),
-        pytest.param(rows(9), rows(12), True, rows(9), id="announced"),
-        pytest.param(rows(12, r11=""), rows(12), False, rows(12, r11=""), id="shorter last line"),
-    ],
-)
-async def test_a_programs_change_that_cannot_be_half_of_the_save_stays(
-    project, tree, theirs, saved, is_announced, merged
+@pytest.mark.parametrize("is_reloaded", [False, True])
+@pytest.mark.parametrize("left", ["", "no line end"])
+async def test_a_command_that_really_leaves_a_file_so_is_its_author(
+    project, tree, buffer, monkeypatch, left, is_reloaded
 ):
-    project.commit({"app.py": rows(12)})
-    buffer = tree.editing.open("app.py", editor_lines(rows(12).encode()))
-    project.write("app.py", theirs)
-    tree.tracker.look("app.py")
-    if is_announced:
-        tree.editing.begin_save(buffer)
-    save(project, tree, buffer, saved.encode(), [])
-    assert project.read("app.py") == merged
+    monkeypatch.setattr(half_written, "WAIT_SECONDS", 0.05)
+    tree.tracker.agents_at_work = 1
+    async with tree.lookout.command("a1", 1):
+        is_seen_as(project, tree, left)
+        if is_reloaded:
+            buffer.typed([left])
+    assert (tree.records["app.py"].last_author, buffer.disk, buffer.unsaved()) == ("a1", [left], [])
+
+
+async def test_an_editor_that_has_reloaded_such_a_file_is_not_offered_the_old_text(project, tree, buffer):
+    is_seen_as(project, tree, "")
+    tree.editing.close(buffer)
+    tree.editing.unmodified(again := tree.editing.open("app.py", [""]))
+    assert (again.disk, tree.editing.reconcile(again)) == ([""], None)
+
+
+async def test_a_deletion_of_the_last_lines_outlasts_a_save(project, tree, buffer):
+    is_seen_as(project, tree, rows(9))
+    buffer.typed((rows(12) + TYPED).splitlines())
+    project.write("app.py", rows(12) + TYPED)
+    tree.editing.end_save(buffer)
+    assert project.read("app.py") == rows(9) + TYPED

@@ -60,8 +60,6 @@ class Buffer:
         self.conflicts: dict[object, int] = {}
         """The number of the conflict for each clash."""
         self._passed: deque[list[str]] = deque(maxlen=32)
-        self._before_cut: list[str] | None = None
-        """The last whole text, while the disk holds only the start of the buffer's, as in mid-save."""
         self._offers: deque[Offer] = deque(maxlen=4)
         self._versions: deque[tuple[int, list[str]]] = deque(maxlen=2000)
         """The hash of each text since the last save, with its base. A slow save writes one of these."""
@@ -102,13 +100,13 @@ class Buffer:
             self._note_version()
 
     def derives_from(self, base: list[str]) -> None:
-        self.base, self._before_cut = base, None
+        self.base = base
         self._note_version()
         self._offers.clear()
         while base in self._passed:
             self._passed.popleft()
 
-    def disk_changed(self, content: bytes | None, *, may_be_partial: bool) -> None:
+    def disk_changed(self, content: bytes | None) -> None:
         if content is None or is_binary(content):
             return  # Nothing to merge with: the editor's own warning applies.
         if self.base == self.disk:
@@ -116,18 +114,9 @@ class Buffer:
         else:
             self._passed.append(self.disk)
         self._learn_spellings(content)
-        whole, self.disk = self._before_cut or self.disk, self.as_shown(content)
-        is_cut = may_be_partial and self.disk != self.base and _is_start_of(self.lines, self.disk)
-        self._before_cut = whole if is_cut else None
+        self.disk = self.as_shown(content)
         if self.lines == self.disk:
             self.derives_from(self.disk)
-
-    def forget_cut(self) -> bool:
-        """The disk held only the start of a save. Nobody deleted the rest, so the text before it counts."""
-        if not self._before_cut:
-            return False
-        self.disk, self._before_cut = self._before_cut, None
-        return True
 
     def unsaved(self) -> list[Unsaved]:
         if self.lines == self.base:
@@ -193,7 +182,7 @@ class Buffer:
         """What gets written is this text or a later one."""
         self._versions.clear()
         self._note_version()
-        self._is_save_announced, self._before_cut = True, None
+        self._is_save_announced = True
 
     def looks_saved(self, content: bytes | None) -> bool:
         """Whether a file's new content is this buffer's doing. An earlier text counts only during a save."""
@@ -248,16 +237,6 @@ class Buffer:
                 if UNKNOWN in ours:
                     self._spellings.setdefault(ours, theirs)
             at, new_at = hunk[1], hunk[3]
-
-
-def _is_start_of(lines: list[str], part: list[str]) -> bool:
-    """The part may end within a line, or within a character."""
-    last = len(part) - 1
-    return (
-        last < len(lines)
-        and lines[last].startswith(part[last].rstrip(UNKNOWN))
-        and lines[:last] == part[:last]
-    )
 
 
 def _compared_again(old: list[str], hunks: list[Hunk], typed: list[Hunk], new: list[str]) -> list[Hunk]:

@@ -49,14 +49,7 @@ def returned(
     for shelf in filter(None, [record.previous, *reversed(record.shelves)]):
         if shelf.content == event.after:
             return with_unowned(shelf.spans, len(lines))
-    return [] if event.author == "human" else unshelved(record, event, lines, content_of)
-
-
-def unshelved(
-    record: FileRecord, event: FileChanged, lines: list[bytes], content_of: Callable[[str], bytes | None]
-) -> list[Span]:
-    """The added lines that a shelf has too, with their authors on the latest such shelf."""
-    for shelf in reversed(record.shelves):
+    for shelf in reversed(record.shelves if event.author != "human" else []):
         found = brought_back(byte_lines(content_of(shelf.content)), shelf.spans, lines, event)
         if any(bare(line).strip(b"{}[]") for span in found for line in lines[span.start : span.end]):
             return found

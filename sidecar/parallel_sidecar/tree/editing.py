@@ -58,7 +58,7 @@ class Editing:
 
     def open(self, path: str, lines: list[str]) -> Buffer:
         """An editor that connects late, or reloads while agents write, brings the text of an earlier disk."""
-        content = self._tracker.look(path)
+        content = self._tracker.look(path, at_once=True)
         buffer = Buffer(path, lines, content)
         buffer.seen_at = self._disk.mtime(path)
         self._tracker.note_mtime(path, content)
@@ -87,7 +87,7 @@ class Editing:
     def unmodified(self, buffer: Buffer) -> None:
         """The buffer holds a text that was on disk, even if an undo led back to it."""
         # If a save made it so, that is absorbed first: with the base moved, the old disk would be put back.
-        self._tracker.look(buffer.path)
+        self._tracker.look(buffer.path, at_once=True)
         # Believed of a text that never was on disk, it would have the human's work offered away.
         is_credible = (
             buffer.is_as_opened or buffer.was_on_disk() or self._tracker.mtime_of(buffer.path, buffer.lines)
@@ -148,7 +148,7 @@ class Editing:
         path = buffer.path
         if self.is_saving(buffer):
             self._give_up_save(path)
-        content = self._tracker.look(path)
+        content = self._tracker.look(path, at_once=True)
         offer, real_mtime = self.reconcile(buffer), self._disk.mtime(path)
         timeout = asyncio.get_running_loop().call_later(SAVE_SECONDS, self._give_up_save, path)
         self._saves[path] = _Save(buffer, real_mtime, timeout)
@@ -185,11 +185,8 @@ class Editing:
         path, tracker = buffer.path, self._tracker
         buffer.seen_at = self._disk.mtime(path)
         shown, overwritten = buffer.as_shown(saved), editor_lines(tracker.known[path])
-        is_current = buffer.as_shown(tracker.known[path]) == buffer.disk
-        if was_cut := is_current and saved.startswith(tracker.known[path] or b"") and buffer.forget_cut():
-            overwritten = buffer.disk
         base, disk = buffer.base_of(shown) or buffer.base, buffer.disk
-        is_mergeable = base != disk and is_current and not is_binary(saved)
+        is_mergeable = base != disk and buffer.as_shown(tracker.known[path]) == disk and not is_binary(saved)
         found = regions(base, shown, disk, overlaps) if is_mergeable else []
         lost = [region for region in found if region.outcome == "theirs"]
         tracker.note_mtime(path, saved)
@@ -200,11 +197,11 @@ class Editing:
             content = from_editor_lines(lines, saved)
             try:
                 with self._disk.staged(path, saved, content) as write:
-                    tracker.record(tracker.saved(path, content, was_cut=was_cut), content, write)
+                    tracker.record(tracker.change(path, content, author="human"), content, write)
                 return
             except FileError:
                 self._leave_open(buffer, base, lost)
-        tracker.record(tracker.saved(path, saved, was_cut=was_cut), saved)
+        tracker.record(tracker.change(path, saved, author="human"), saved)
 
     def _leave_open(self, buffer: Buffer, base: list[str], overwritten: list[Region]) -> None:
         """The human's save has won these lines. Their conflicts stay, as the way back."""

@@ -62,6 +62,7 @@ class Lookout:
 
     def stop(self) -> None:
         self._watcher.stop()
+        self._tracker.half_written.end_all()
         if self._task:
             self._task.cancel()
 
@@ -79,7 +80,12 @@ class Lookout:
         if path in self._reported and path not in self._tracker.known and self._ready.is_set():
             await self._sort_out()
         await self._tracker.released(path)
-        return self._tracker.look(path)
+        content = self._tracker.look(path)
+        if path not in self._tracker.half_written:
+            return content
+        await self._tracker.half_written.ended(path)
+        await self._tracker.released(path)
+        return self._tracker.look(path, at_once=True)
 
     @contextlib.asynccontextmanager
     async def command(self, agent: str, step: int) -> AsyncIterator[None]:
@@ -106,6 +112,7 @@ class Lookout:
         if not await self._watcher.drain():
             self.report("/")
         await self._sort_out()
+        await self._tracker.half_written.ended()
 
     async def _follow(self) -> None:
         try:

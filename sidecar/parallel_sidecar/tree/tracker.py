@@ -11,8 +11,9 @@ from parallel_sidecar.protocol.address import has_dead_link, is_working_tree
 from parallel_sidecar.protocol.events import FileChanged, FolderLost
 from parallel_sidecar.tree.authorship import FileRecord
 from parallel_sidecar.tree.buffers import Buffer, Buffers, editor_lines
-from parallel_sidecar.tree.credit import brought_back, reformatted, returned, unshelved, within
+from parallel_sidecar.tree.credit import brought_back, reformatted, returned, within
 from parallel_sidecar.tree.disk import Disk, FileError, IsFolder
+from parallel_sidecar.tree.half_written import HalfWritten, looks_half_written
 from parallel_sidecar.tree.hunks import Hunk, Lines, diff
 from parallel_sidecar.tree.text import byte_lines, is_binary
 
@@ -30,6 +31,7 @@ class Tracker:
         """Told the path of each changed file, and None when HEAD has moved."""
         self.on_save: Callable[[Buffer, bytes], None] = lambda *_: None
         """Told when a file turns out to hold an editor's unsaved text. It must record that change."""
+        self.half_written = HalfWritten()
         self._disk, self._journal = disk, journal
         self._records, self._buffers = records, buffers
         self._holds: dict[str, asyncio.Event] = {}
@@ -49,10 +51,11 @@ class Tracker:
         if was_linked and not self._is_linked:
             self._journal.record(FolderLost(tree=str(self._disk.root)))
 
-    def look(self, path: str, *, by_git: bool = False) -> bytes | None:
+    def look(self, path: str, *, by_git: bool = False, at_once: bool = False) -> bytes | None:
         """A file's content, with any change that bypassed the guard recorded first.
 
         `by_git` says that a pull or a switch brought it, so that no agent wrote it.
+        An open file that looks half written keeps its last content for a moment, unless `at_once`.
         """
         if path in self._holds or (path in self.known and not self._all_free.is_set()):
             return self.known[path]  # An editor may have the file renamed, or half written.
@@ -67,9 +70,24 @@ class Tracker:
             recorded = self._journal.content(record.content) if record else None
             usable = record and (recorded is not None or record.content is None)
             self.remember(path, recorded if usable else content)
-        if content != self.known[path]:
+        if content == self.known[path]:
+            self.half_written.end(path)
+        elif (
+            self._buffers.of(path)
+            and not (by_git or at_once)
+            and looks_half_written(content, self.known[path])
+        ):
+            self.half_written.wait_for(path, lambda: self._stop_waiting(path))
+        else:
             self._bypassed(path, content, {"author": "program"} if by_git else self._suspects())
         return self.known[path]
+
+    def _stop_waiting(self, path: str) -> None:
+        try:
+            with contextlib.suppress(FileError):
+                self.look(path, at_once=True)
+        finally:
+            self.half_written.end(path)
 
     @property
     def commands(self) -> dict[str, int]:
@@ -107,22 +125,13 @@ class Tracker:
             event.credits = event.credits or reformatted(path, record.spans, hunks, *sides)
         return event
 
-    def saved(self, path: str, content: bytes, *, was_cut: bool) -> FileChanged:
-        """The event for a save. If it was seen half written, the rest of the lines get their authors back."""
-        event = self.change(path, content, author="human")
-        if was_cut and (record := self._records.get(path)):
-            event.credits = (
-                unshelved(record, event, byte_lines(content), self._journal.content) or event.credits
-            )
-        return event
-
     def record(
         self, event: FileChanged, content: bytes | None, write: Callable[[], None] | None = None
     ) -> None:
         def effect() -> None:
             if write:
                 write()
-            self._adopt(event.path, content, may_be_partial=not event.is_guarded and event.author != "human")
+            self._adopt(event.path, content)
 
         self._journal.record(event, effect)
 
@@ -193,10 +202,12 @@ class Tracker:
             self.look_at_the_link()
         self._refuse_an_earlier_copy()
         savers = [buffer for buffer in self._buffers.of(path) if buffer.looks_saved(content)]
-        if savers and content is not None:
+        # A buffer that has the text which was waited for has reloaded it. A save would have been reported.
+        was_reloaded = path in self.half_written and looks_half_written(content, self.known[path])
+        if savers and content is not None and not was_reloaded:
             self.on_save(savers[0], content)
         elif not self.agents_at_work and path not in self._records:
-            self._adopt(path, content, may_be_partial=True)
+            self._adopt(path, content)
         else:
             event = self.change(path, content, **details)
             if event.after is None and self.known[path]:
@@ -223,8 +234,9 @@ class Tracker:
             found |= {"author": "agent", "agent": agent, "step": step}
         return found
 
-    def _adopt(self, path: str, content: bytes | None, *, may_be_partial: bool) -> None:
+    def _adopt(self, path: str, content: bytes | None) -> None:
         self.remember(path, content)
+        self.half_written.end(path)
         for buffer in self._buffers.of(path):
-            buffer.disk_changed(content, may_be_partial=may_be_partial)
+            buffer.disk_changed(content)
         self.stir(path)
