@@ -116,3 +116,19 @@ async def test_a_deletion_of_the_last_lines_outlasts_a_save(project, tree, buffe
     project.write("app.py", rows(12) + TYPED)
     tree.editing.end_save(buffer)
     assert project.read("app.py") == rows(9) + TYPED
+
+
+async def test_a_rewrite_waits_instead_of_using_up_its_tries(project, tree, buffer, monkeypatch):
+    monkeypatch.setattr(half_written, "WAIT_SECONDS", 0.05)
+    project.write("app.py", "")
+    await tree.editing.rewrite("app.py", lambda content: content + b"more\n", author="human")
+    assert project.read("app.py") == "more\n"
+
+
+async def test_a_file_that_is_emptied_and_committed_counts_as_committed(project, tree, buffer, monkeypatch):
+    monkeypatch.setattr(half_written, "WAIT_SECONDS", 0.5)
+    await set_row(tree, 4)
+    await tree.lookout.catch_up()
+    project.commit({"app.py": ""})
+    await tree.lookout.catch_up()
+    assert (tree.tracker.known["app.py"], tree.records["app.py"].settled) == (b"", True)

@@ -138,7 +138,7 @@ class Documents:
         """Whether what is on disk now will be merged into the buffer, or shown as a conflict."""
         with contextlib.suppress(FileError):
             if document := self.by_uri.get(uri):
-                content = self._tree.tracker.look(document.buffer.path)
+                content = self._tree.tracker.look(document.buffer.path, at_once=True)
                 return content is not None and document.buffer.as_shown(content) == document.buffer.disk
         return False
 

@@ -104,6 +104,7 @@ class Editing:
 
     async def turn_to_write(self, path: str) -> None:
         """Lets writes reach a clean buffer in use one at a time: two in one reload could move its cursor."""
+        await self._tracker.half_written.ended(path)
         await self._tracker.released(path)
         patience = time.monotonic() + CATCH_UP_SECONDS
         while time.monotonic() < patience and any(map(_is_about_to_reload, self._buffers.of(path))):

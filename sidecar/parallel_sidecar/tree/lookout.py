@@ -268,6 +268,7 @@ class Lookout:
         earlier, self._head = self._head, head
         if head.commit == earlier.commit:
             return
+        await self._tracker.half_written.ended()
         async with self._git.expecting(self._records, [head.commit]):
             for path, record in list(self._records.items()):
                 known = self._tracker.known.get(path)
