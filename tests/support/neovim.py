@@ -114,13 +114,8 @@ class Neovim:
         self.has("[expand('%:t'), line('.')]", [name, line])
 
     def saves(self, path, text):
-        """Returns once the file has this text. A save may take it away, or half write it, on the way."""
-
-        def is_saved():
-            with contextlib.suppress(FileNotFoundError):
-                return (self._project.root / path).read_bytes() == text.encode()
-
-        eventually(is_saved, f"{path} to be saved as {text!r}")
+        """Returns once the file has this text."""
+        eventually(lambda: self._project.holds(path, text), f"{path} to be saved as {text!r}")
 
     def enter_on(self, text):
         """Presses Enter on the next line that holds the text, once a panel has that and the focus."""

@@ -94,6 +94,13 @@ class Project:
     def read(self, path):
         return (self.root / path).read_bytes().decode()
 
+    def holds(self, path, text):
+        """For polling: a save or git may take the file away, or half write it, on the way."""
+        try:
+            return (self.root / path).read_bytes() == text.encode()
+        except FileNotFoundError:
+            return False
+
     def commit(self, files):
         for path, content in files.items():
             self.write(path, content)

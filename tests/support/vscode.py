@@ -21,12 +21,8 @@ def insist(act, probe, what):
 
 
 def is_saved(project, path, text):
-    def has_it():
-        with contextlib.suppress(FileNotFoundError):  # Git removes a file before it writes the new one.
-            return project.read(path) == text
-
     with contextlib.suppress(AssertionError):
-        until(has_it, path)
+        until(lambda: project.holds(path, text), path)
     assert project.read(path) == text
 
 
