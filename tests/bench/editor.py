@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 
-from tests.bench.client import Client
+from tests.bench.client import PATIENCE_SECONDS, Client
 from tests.bench.contenders import Parallel
 from tests.bench.endpoint import chunk
 from tests.bench.report import p95
@@ -28,15 +28,17 @@ async def writes(report, repositories):
         writer, rival = await client.agent(), await client.agent()
         talkers = [await client.agent() for _ in range(STREAMING)]
         streams = [asyncio.create_task(_talk(actor, number)) for number, actor in enumerate(talkers)]
-        lenses, diagnostics = [], []
+        lenses, diagnostics, refreshed = [], [], asyncio.Event()
+        client.handlers["workspace/codeLens/refresh"].append(lambda _: refreshed.set())
         await writer.call(parallel.read("shared.py"))
         for number in range(WRITES):
             line = 4 * number
             await rival.call(parallel.read("shared.py"))
             await asyncio.sleep(pauses.uniform(0.02, 0.1))
+            refreshed.clear()
             sent = writer.request.reply(_set(parallel, "shared.py", line, 1))
             while not any(
-                lens["range"]["start"]["line"] == line + 1 for lens in await _new_lenses(client, text)
+                lens["range"]["start"]["line"] == line + 1 for lens in await _new_lenses(refreshed, text)
             ):
                 pass
             lenses.append((time.perf_counter() - sent) * 1000)
@@ -55,8 +57,11 @@ async def writes(report, repositories):
     report.row("A refused write to its diagnostic, likewise", p95(diagnostics), "ms", at_most=50)
 
 
-async def _new_lenses(client, text):
-    await client.hears("workspace/codeLens/refresh")
+async def _new_lenses(refreshed, text):
+    """A refresh counts even if it came while the last lenses were being fetched."""
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        await refreshed.wait()
+    refreshed.clear()
     return await text.lenses()
 
 
